@@ -1,0 +1,67 @@
+//! Everything that goes to standard error: notes, the progress bar and the closing line.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::time::Instant;
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use nix::sys::resource::{UsageWho, getrusage};
+
+use crate::error::Error;
+use crate::progress::Progress;
+
+/// `ru_maxrss` is in bytes on macOS and in kilobytes elsewhere.
+const RSS_UNIT: f64 = if cfg!(target_os = "macos") { 1.0 } else { 1024.0 };
+
+pub struct Console {
+    quiet: bool,
+    started: Instant,
+    bar: ProgressBar,
+}
+
+impl Console {
+    pub fn new(quiet: bool) -> Self {
+        let target = if quiet { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
+        Self { quiet, started: Instant::now(), bar: ProgressBar::with_draw_target(None, target) }
+    }
+
+    /// Tells the user one thing.
+    pub fn note(&self, message: impl Display) {
+        if !self.quiet {
+            self.bar.finish_and_clear();
+            let _ = writeln!(io::stderr(), "{message}");
+        }
+    }
+
+    /// Ends a long command with its time and peak memory.
+    pub fn finish(&self) {
+        let megabytes =
+            getrusage(UsageWho::RUSAGE_SELF).map_or(0.0, |usage| usage.max_rss() as f64 * RSS_UNIT / 1e6);
+        self.note(format!(
+            "Done in {:.1} s, with {megabytes:.0} MB of memory",
+            self.started.elapsed().as_secs_f64()
+        ));
+    }
+
+    pub fn fail(&self, error: &Error) {
+        self.bar.finish_and_clear();
+        let _ = writeln!(io::stderr(), "error: {error}");
+    }
+}
+
+impl Progress for Console {
+    fn begin(&self, stage: &str, steps: u64) {
+        let template =
+            if steps == 0 { "{msg} {human_pos}" } else { "{msg} [{bar:40}] {percent}%, {eta} left" };
+        if let Ok(style) = ProgressStyle::with_template(template) {
+            self.bar.set_style(style.progress_chars("=> "));
+        }
+        self.bar.reset();
+        self.bar.set_length(steps);
+        self.bar.set_message(stage.to_owned());
+    }
+
+    fn advance(&self, steps: u64) {
+        self.bar.inc(steps);
+    }
+}

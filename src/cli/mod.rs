@@ -1,0 +1,69 @@
+//! The command line. Each command has one file, which parses, calls the library and prints.
+
+mod console;
+mod options;
+
+use std::ffi::OsString;
+use std::io::ErrorKind;
+
+use clap::{Parser, Subcommand};
+
+use self::console::Console;
+use crate::error::{Error, Result};
+use crate::staging;
+
+/// What a shell reports for a process that Ctrl-C ended.
+const INTERRUPTED: i32 = 130;
+
+/// Call ChIP-seq peaks against a pack of hundreds of controls, and build, share and query such packs.
+#[derive(Debug, Parser)]
+#[command(name = "ctrlpack", version, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Threads to use [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+
+    /// Print errors only
+    #[arg(long, global = true)]
+    quiet: bool,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {}
+
+impl Command {
+    fn run(self, console: &Console) -> Result<()> {
+        match self {}
+    }
+}
+
+/// Runs the command line on `arguments`, the program's name first, and returns its exit status.
+pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    let cli = match Cli::try_parse_from(arguments) {
+        Ok(cli) => cli,
+        Err(usage) => {
+            let _ = usage.print();
+            return usage.exit_code() as u8;
+        }
+    };
+    // This fails only if a host program has a handler already, and then signals are the host's business.
+    let _ = ctrlc::set_handler(|| {
+        let _no_new_files = staging::discard_all();
+        std::process::exit(INTERRUPTED);
+    });
+    let console = Console::new(cli.quiet);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from)).build();
+    let pool =
+        pool.map_err(|cause| Error::request(format!("cannot start threads ({cause}); lower --threads")));
+    match pool.and_then(|pool| pool.install(|| cli.command.run(&console))) {
+        Ok(()) => 0,
+        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => 0,
+        Err(error) => {
+            console.fail(&error);
+            1
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! BED and the formats that begin like it: tagAlign, BEDPE, bedGraph, narrowPeak.
+
+use std::path::Path;
+
+use super::input::Input;
+use super::text::{self, Line};
+use crate::error::Result;
+use crate::genome::{Contigs, Position, Region};
+
+/// A title and a row of column names may stand above the first record.
+const MAX_HEADING_LINES: usize = 3;
+
+/// One record, with its first `N` fields.
+#[derive(Clone, Copy, Debug)]
+pub struct Record<'a, const N: usize> {
+    /// The line, for error messages.
+    pub line: Line<'a>,
+    /// Field 1.
+    pub contig: &'a str,
+    /// Field 2.
+    pub start: Position,
+    /// Field 3, which is not below field 2.
+    pub end: Position,
+    /// The first `N` fields, the three above included. Missing ones are empty.
+    pub fields: [&'a str; N],
+}
+
+/// Calls `visit` on each record, passing over comments and a heading. `N` is at least 3.
+///
+/// BEDPE's `. -1 -1` for an unmapped mate comes as contig `.` from 0 to 0.
+pub fn for_each_record<const N: usize>(
+    input: &Input,
+    mut visit: impl FnMut(Record<'_, N>) -> Result<()>,
+) -> Result<()> {
+    let (mut headings, mut started, mut unexplained) = (0, false, None);
+    text::for_each_line(input, |line| {
+        if line.is_comment() {
+            return Ok(());
+        }
+        match parse(line) {
+            Ok(record) => {
+                started = true;
+                visit(record)
+            }
+            Err(error) if started => Err(error),
+            Err(error) => {
+                let ([_, second, third], _) = line.fields();
+                let numeric = |field: &str| field.parse::<f64>().is_ok();
+                let first_error = unexplained.take().unwrap_or(error);
+                headings += 1;
+                if headings > MAX_HEADING_LINES || numeric(second) || numeric(third) {
+                    return Err(first_error);
+                }
+                // Column names above no records are an empty table; anything else is not BED at all.
+                unexplained = (!second.to_ascii_lowercase().contains("start")).then_some(first_error);
+                Ok(())
+            }
+        }
+    })?;
+    unexplained.filter(|_| !started).map_or(Ok(()), Err)
+}
+
+#[inline]
+fn parse<const N: usize>(line: Line<'_>) -> Result<Record<'_, N>> {
+    let (fields, count) = line.fields::<N>();
+    if count < 3 {
+        return Err(line.error("expected BED: a contig, a start and an end"));
+    }
+    if fields[..3] == [".", "-1", "-1"] {
+        return Ok(Record { line, contig: ".", start: 0, end: 0, fields });
+    }
+    let (start, end) = (position(&line, fields[1])?, position(&line, fields[2])?);
+    if end < start {
+        return Err(line.error(format!("the end, {end}, lies before the start, {start}")));
+    }
+    Ok(Record { line, contig: fields[0], start, end, fields })
+}
+
+/// Parses a coordinate. R writes 100000 as `1e+05` and pandas as `100000.0`, and both are exact.
+#[inline]
+pub fn position(line: &Line<'_>, field: &str) -> Result<Position> {
+    const WHAT: &str = "a position (a whole number from 0 to 4294967295)";
+    field.parse().or_else(|_| {
+        // 1.000 may be a thousand, and a spreadsheet's 1.23E+08 has lost digits.
+        let doubtful = field.contains('E') || field.split_once('.').is_some_and(|(_, rest)| rest.len() == 3);
+        match field.parse::<f64>() {
+            Ok(value) if !doubtful && f64::from(value as Position) == value => Ok(value as Position),
+            _ => line.parse(field, WHAT),
+        }
+    })
+}
+
+/// The regions of a BED file that lie on a genome.
+#[derive(Clone, Debug, Default)]
+pub struct Regions {
+    /// In the file's order, cut back to their contigs' ends.
+    pub regions: Vec<Region>,
+    /// How many records lay on other contigs or past a contig's end.
+    pub skipped: usize,
+}
+
+/// Reads the first three columns of a BED file. A file with records but none on the genome is an error.
+pub fn read_regions(path: &Path, contigs: &Contigs) -> Result<Regions> {
+    let mut found = Regions::default();
+    let mut first_miss = None;
+    for_each_record::<3>(&Input::open(path)?, |Record { line, contig: name, start, end, .. }| {
+        match contigs.find(name).filter(|&contig| start < contigs[contig].length) {
+            Some(contig) => {
+                found.regions.push(Region { contig, start, end: end.min(contigs[contig].length) })
+            }
+            None => {
+                found.skipped += 1;
+                first_miss.get_or_insert_with(|| {
+                    let known = contigs.examples();
+                    line.error(format!(
+                        "neither {name}:{start}-{end} nor any other region is on the genome ({known})"
+                    ))
+                });
+            }
+        }
+        Ok(())
+    })?;
+    first_miss.filter(|_| found.regions.is_empty()).map_or(Ok(found), Err)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::genome::Contig;
+    use crate::io::text::tests::file_of;
+
+    fn read(text: &str) -> Result<Vec<(Position, Position)>> {
+        let contigs = Contigs::new(vec![Contig::new("chr1", 200_000)])?;
+        Ok(read_regions(file_of(text).path(), &contigs)?.regions.iter().map(|r| (r.start, r.end)).collect())
+    }
+
+    #[test]
+    fn headings_and_exact_floats_are_read() {
+        let text = "My regions\ntrack name=x\nchrom,start,end\n1,5.0,1e+05\nchr1,7,999999\nchr9,1,2\n";
+        assert_eq!(read(text).unwrap(), [(5, 100_000), (7, 200_000)]);
+        assert_eq!(read("chrom\tstart\tend\n").unwrap(), []);
+    }
+
+    #[test]
+    fn a_bad_record_is_an_error_that_names_its_line() {
+        for (text, expected) in [
+            ("chr1\t1\t2\nchr1\tx\ty\n", "line 2: \"x\" is not a position"),
+            ("chr1\t-5\t2\nchr1\t1\t2\n", "line 1: \"-5\" is not a position"),
+            ("chr1\t1.000\t2.000\n", "\"1.000\" is not a position"),
+            ("chr1\t9\t2\n", "lies before the start"),
+            ("hello\n", "line 1: expected BED"),
+        ] {
+            let message = read(text).unwrap_err().to_string();
+            assert!(message.contains(expected), "{message}");
+        }
+    }
+}

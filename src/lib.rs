@@ -1,0 +1,19 @@
+//! A compressed, memory-mapped store of ChIP-seq controls, and the analyses that stand on it.
+
+mod error;
+mod progress;
+mod staging;
+
+pub mod genome;
+
+#[cfg(feature = "analysis")]
+pub mod io;
+#[cfg(feature = "analysis")]
+pub mod stats;
+
+#[cfg(feature = "cli")]
+pub mod cli;
+
+pub use error::{Error, Result};
+pub use progress::Progress;
+pub use staging::Staging;

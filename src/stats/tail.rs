@@ -1,0 +1,100 @@
+//! Upper tails of count distributions, in log space so that 1e-2000 still ranks.
+
+use std::f64::consts::LN_10;
+
+use statrs::function::gamma::ln_gamma;
+
+/// Below this dispersion the negative binomial's gamma terms cancel badly, and it is Poisson anyway.
+const POISSON_DISPERSION: f64 = 1e-8;
+
+/// The natural logarithm of a probability.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub struct LogProb(pub f64);
+
+impl LogProb {
+    /// Probability 1.
+    pub const CERTAIN: Self = Self(0.0);
+
+    /// The logarithm of `probability`.
+    pub fn of(probability: f64) -> Self {
+        Self(probability.ln())
+    }
+
+    /// The probability itself, which is 0 below about 1e-308.
+    pub fn probability(self) -> f64 {
+        self.0.exp()
+    }
+
+    /// −log10 of the probability, and never a negative zero.
+    pub fn score(self) -> f64 {
+        if self.0 < 0.0 { -self.0 / LN_10 } else { 0.0 }
+    }
+}
+
+/// P(X ≥ `count`) for a Poisson variable with a positive `mean`.
+pub fn poisson(count: u64, mean: f64) -> LogProb {
+    negative_binomial(count, mean, 0.0)
+}
+
+/// P(X ≥ `count`) for a variable with a positive `mean` and variance `mean + dispersion · mean²`.
+///
+/// It sums the mass function away from the mean, in a number of steps of the order of the standard deviation.
+pub fn negative_binomial(count: u64, mean: f64, dispersion: f64) -> LogProb {
+    if count == 0 {
+        return LogProb::CERTAIN;
+    }
+    let ln_mass = |k: f64| {
+        let shape = if dispersion < POISSON_DISPERSION {
+            -mean
+        } else {
+            let size = dispersion.recip();
+            ln_gamma(k + size) - ln_gamma(size) - k * size.ln() - (k + size) * (mean * dispersion).ln_1p()
+        };
+        shape + k * mean.ln() - ln_gamma(k + 1.0)
+    };
+    // The mass at k + 1 over the mass at k.
+    let ratio = |k: f64| mean * (1.0 + k * dispersion) / ((k + 1.0) * (1.0 + mean * dispersion));
+    let k = count as f64;
+    if k > mean {
+        LogProb((ln_mass(k) + series((count..).map(|j| ratio(j as f64))).ln()).min(0.0))
+    } else {
+        let below = ln_mass(k - 1.0).exp() * series((0..count - 1).rev().map(|j| ratio(j as f64).recip()));
+        LogProb((-below).ln_1p())
+    }
+}
+
+/// 1 + r₀ + r₀r₁ + …, until the terms no longer matter.
+fn series(ratios: impl Iterator<Item = f64>) -> f64 {
+    let (mut sum, mut term) = (1.0, 1.0);
+    for ratio in ratios {
+        term *= ratio;
+        sum += term;
+        if term < sum * 1e-13 || !sum.is_finite() {
+            break;
+        }
+    }
+    sum
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tails_equal_those_of_r() {
+        // ppois(k - 1, mean, lower.tail = FALSE, log.p = TRUE), and pnbinom with size = 1 / dispersion.
+        let cases = [
+            (5, 1.0, 0.00, -5.6103339829),
+            (1000, 1.5, 0.00, -5508.16157076),
+            (90, 100.0, 0.00, -0.158229524163),
+            (1, 1.0, 0.00, -0.458675145387),
+            (30, 4.0, 0.20, -15.8289385443),
+            (3, 9.0, 2.00, -0.536655825162),
+            (20000, 3.0, 0.05, -40591.4580034),
+        ];
+        for (count, mean, dispersion, expected) in cases {
+            let found = negative_binomial(count, mean, dispersion).0;
+            assert!((found / expected - 1.0).abs() < 1e-9, "{count} {mean} {dispersion}: {found}");
+        }
+    }
+}
