@@ -9,6 +9,8 @@ pub mod genome;
 #[cfg(feature = "analysis")]
 pub mod io;
 #[cfg(feature = "analysis")]
+pub mod report;
+#[cfg(feature = "analysis")]
 pub mod stats;
 
 #[cfg(feature = "cli")]
