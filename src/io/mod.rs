@@ -9,3 +9,4 @@ pub mod input;
 pub mod peak_file;
 pub mod table;
 pub mod text;
+pub mod track_writer;
