@@ -5,6 +5,7 @@ mod progress;
 mod staging;
 
 pub mod genome;
+pub mod pack;
 
 #[cfg(feature = "analysis")]
 pub mod io;

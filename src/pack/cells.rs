@@ -1,0 +1,127 @@
+//! One decoded chunk, in the form that the kernels work on.
+
+use std::ops::Range;
+
+use super::TILE_BINS;
+use super::simd::Lanes;
+
+/// The cells that four vectors hold, at four bits each.
+pub const BLOCK_CELLS: usize = 256;
+pub const BLOCKS: usize = TILE_BINS / BLOCK_CELLS;
+/// The largest count that a nibble holds.
+pub const NIBBLE_MAX: u32 = 15;
+
+/// The counts of one column, strand and tile: a nibble for each, and a list for the rest of large ones.
+///
+/// Within a block, cell `8b + 4h + q` is nibble `h` of byte `b` of vector `q`. That is the order in which
+/// bit planes transpose without crossing bytes, and it keeps even and odd cells in separate vectors.
+#[derive(Clone)]
+#[repr(C, align(64))]
+pub struct Cells {
+    pub(super) nibbles: [[Lanes; 4]; BLOCKS],
+    /// Each cell whose count exceeds [`NIBBLE_MAX`], and by how much.
+    pub(super) overflow: Vec<(u16, u32)>,
+    /// Set only when all cells are zero, so that kernels can pass over them.
+    pub(super) empty: bool,
+}
+
+impl Default for Cells {
+    fn default() -> Self {
+        Self { nibbles: [[[0; 32]; 4]; BLOCKS], overflow: Vec::new(), empty: true }
+    }
+}
+
+/// The byte that holds a cell, and the shift to its nibble.
+#[inline(always)]
+fn place(cell: usize) -> (usize, usize) {
+    (cell / BLOCK_CELLS % BLOCKS * 128 + cell % 4 * 32 + cell / 8 % 32, cell & 4)
+}
+
+impl Cells {
+    /// The cells that hold `counts`, and zeros after them.
+    pub fn from_counts(counts: &[u32]) -> Self {
+        let mut cells = Self::default();
+        counts.iter().enumerate().for_each(|(cell, &count)| cells.put(cell, count));
+        cells
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.empty
+    }
+
+    pub fn clear(&mut self) {
+        if !self.empty {
+            self.nibbles = [[[0; 32]; 4]; BLOCKS];
+            self.overflow.clear();
+            self.empty = true;
+        }
+    }
+
+    /// The nibbles as they lie in memory.
+    pub(super) fn bytes(&self) -> &[u8] {
+        self.nibbles.as_flattened().as_flattened()
+    }
+
+    #[inline(always)]
+    pub(super) fn nibble(&self, cell: usize) -> u32 {
+        let (byte, shift) = place(cell);
+        u32::from(self.bytes()[byte] >> shift & 15)
+    }
+
+    /// Adds to a cell that is not yet in the overflow list. The sum must fit a `u32`.
+    #[inline(always)]
+    pub fn put(&mut self, cell: usize, count: u32) {
+        let (byte, shift) = place(cell);
+        let byte = &mut self.nibbles.as_flattened_mut().as_flattened_mut()[byte];
+        let room = NIBBLE_MAX - u32::from(*byte >> shift & 15);
+        *byte += (count.min(room) as u8) << shift;
+        self.empty &= count == 0;
+        if count > room {
+            self.overflow.push((cell as u16, count - room));
+        }
+    }
+
+    /// One count. The overflow list must be in order, as it is after decoding.
+    #[inline]
+    pub fn get(&self, cell: usize) -> u32 {
+        let nibble = self.nibble(cell);
+        if nibble < NIBBLE_MAX {
+            return nibble;
+        }
+        let found = self.overflow.binary_search_by_key(&(cell as u16), |&(cell, _)| cell);
+        nibble + found.map_or(0, |index| self.overflow[index].1)
+    }
+
+    /// Copies the counts of the cells in `window` to `out`, which is as long.
+    pub fn copy_to(&self, window: Range<usize>, out: &mut [u32]) {
+        let whole_blocks = window.start.div_ceil(BLOCK_CELLS)..window.end / BLOCK_CELLS;
+        let body = match whole_blocks.is_empty() {
+            true => window.end..window.end,
+            false => whole_blocks.start * BLOCK_CELLS..whole_blocks.end * BLOCK_CELLS,
+        };
+        for cell in (window.start..body.start).chain(body.end..window.end) {
+            out[cell - window.start] = self.nibble(cell);
+        }
+        let (blocks, _) = out[body.start - window.start..].as_chunks_mut::<BLOCK_CELLS>();
+        for (block, out) in whole_blocks.zip(blocks) {
+            let [a, b, c, d] = &self.nibbles[block];
+            for (byte, out) in out.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+                let four = u32::from_le_bytes([a[byte], b[byte], c[byte], d[byte]]);
+                let eight = u64::from(four & 0x0f0f_0f0f) | u64::from(four >> 4 & 0x0f0f_0f0f) << 32;
+                *out = eight.to_le_bytes().map(u32::from);
+            }
+        }
+        for &(cell, rest) in self.overflow.iter().filter(|(cell, _)| window.contains(&usize::from(*cell))) {
+            out[usize::from(cell) - window.start] += rest;
+        }
+    }
+
+    /// The sum of all counts.
+    pub fn total(&self) -> u64 {
+        let of_block = |block: &[Lanes; 4]| {
+            block.as_flattened().iter().map(|&b| u16::from((b & 15) + (b >> 4))).sum::<u16>()
+        };
+        let nibbles: u64 = self.nibbles.iter().map(|block| u64::from(of_block(block))).sum();
+        nibbles + self.overflow.iter().map(|&(_, rest)| u64::from(rest)).sum::<u64>()
+    }
+}

@@ -1,0 +1,248 @@
+//! The decoder: from a chunk's bytes to [`Cells`], for all of a tile or a window of it.
+//!
+//! Bitmaps are undone from the innermost out, as binary bit planes, 56 cells at a step: depositing the planes
+//! of one level at the ones of the level above, and adding 1 there, gives that level's planes. No step
+//! handles a single cell.
+
+use std::ops::Range;
+
+use super::{MAX_LEVELS, PACKED, varint};
+use crate::pack::TILE_BINS;
+use crate::pack::cells::{BLOCK_CELLS, Cells};
+use crate::pack::kernel::transpose::transpose;
+use crate::pack::simd::{Isa, Kernel, Level};
+
+const BITMAP_BYTES: usize = TILE_BINS / 8;
+/// Room for a word that starts on a bitmap's last byte, rounded up to keep the planes aligned.
+const SLACK: usize = 64;
+/// Seven bytes at a step, because 56 bits from any bit offset lie within one unaligned word.
+const STEP_BYTES: usize = 7;
+const STEP_MASK: u64 = (1 << (8 * STEP_BYTES)) - 1;
+/// The longest chunk that is not a list: 32 bits a cell.
+const MAX_BODY_BYTES: usize = 4 * TILE_BINS;
+
+type Planes = [[u8; BITMAP_BYTES + SLACK]; 4];
+
+/// How a chunk breaks the format.
+pub type Fault = &'static str;
+
+/// Decodes chunks, keeping its buffers between them.
+pub struct Decoder {
+    level: Level,
+    buffers: Box<Buffers>,
+}
+
+#[repr(C, align(64))]
+struct Buffers {
+    planes: [Planes; 2],
+    /// A copy of the chunk, so that words can be read past its end.
+    body: [u8; MAX_BODY_BYTES + SLACK],
+}
+
+impl Default for Decoder {
+    fn default() -> Self {
+        Self::at(Level::best())
+    }
+}
+
+impl Decoder {
+    pub fn at(level: Level) -> Self {
+        let planes = [[[0; BITMAP_BYTES + SLACK]; 4]; 2];
+        Self { level, buffers: Box::new(Buffers { planes, body: [0; MAX_BODY_BYTES + SLACK] }) }
+    }
+
+    /// Decodes a chunk of a tile with `bins` bins. Cells outside `window` are left with any value, unless
+    /// the window is the whole tile.
+    pub fn decode(
+        &mut self,
+        chunk: &[u8],
+        bins: usize,
+        window: Range<usize>,
+        out: &mut Cells,
+    ) -> Result<(), Fault> {
+        let Some((&tag, body)) = chunk.split_first() else {
+            out.clear();
+            return Ok(());
+        };
+        self.level.run(Decode { tag, body, bins, window, buffers: &mut self.buffers, out })
+    }
+}
+
+struct Decode<'a> {
+    tag: u8,
+    body: &'a [u8],
+    bins: usize,
+    window: Range<usize>,
+    buffers: &'a mut Buffers,
+    out: &'a mut Cells,
+}
+
+/// The part of one bitmap that a window needs.
+#[derive(Clone, Copy, Default)]
+struct Slice {
+    /// Where it starts in the chunk's body, and its length, in bytes.
+    start: usize,
+    bytes: usize,
+    /// The bit of the next bitmap's slice that belongs to this slice's first one.
+    skip: usize,
+}
+
+impl Kernel for Decode<'_> {
+    type Output = Result<(), Fault>;
+
+    #[inline(always)]
+    fn run<I: Isa>(mut self, isa: I) -> Self::Output {
+        let copied = self.body.len().min(MAX_BODY_BYTES);
+        self.buffers.body[..copied].copy_from_slice(&self.body[..copied]);
+        let levels = usize::from(self.tag);
+        if levels == 0 || levels > MAX_LEVELS || self.bins < TILE_BINS {
+            self.out.clear();
+        }
+        match (levels, usize::from(self.tag.wrapping_sub(PACKED))) {
+            (0, _) => self.add_list(0),
+            (..=MAX_LEVELS, _) => {
+                let list_start = self.nested(isa, levels)?;
+                self.add_list(list_start)
+            }
+            (_, width @ 1..=32) => self.packed(width),
+            _ => Err("its tag names no encoding"),
+        }
+    }
+}
+
+impl Decode<'_> {
+    /// Decodes the bitmaps, and returns their length in bytes.
+    #[inline(always)]
+    fn nested<I: Isa>(&mut self, isa: I, levels: usize) -> Result<usize, Fault> {
+        let Buffers { planes: [inner, outer], body } = &mut *self.buffers;
+        let (mut inner, mut outer) = (inner, outer);
+        let blocks = self.window.start / BLOCK_CELLS..self.window.end.div_ceil(BLOCK_CELLS);
+
+        let mut slices = [Slice::default(); MAX_LEVELS];
+        let (mut start, mut bits) = (0, self.bins);
+        let mut needed = blocks.start * BLOCK_CELLS / 8..self.window.end.div_ceil(8);
+        for slice in &mut slices[..levels] {
+            let bytes = bits.div_ceil(8);
+            if start + bytes > self.body.len() {
+                return Err("a bitmap runs past its end");
+            } else if bits % 8 != 0 && body[start + bytes - 1] >> (bits % 8) != 0 {
+                return Err("a bitmap's padding is not zero");
+            }
+            let before = ones(&body[start..], needed.start);
+            let within = ones(&body[start + needed.start..], needed.len());
+            bits = before + within + ones(&body[start + needed.end..], bytes - needed.end);
+            *slice = Slice { start: start + needed.start, bytes: needed.len(), skip: before % 8 };
+            needed = before / 8..(before + within).div_ceil(8);
+            start += bytes;
+        }
+
+        for (depth, &slice) in slices[..levels].iter().rev().enumerate() {
+            // Counts up to `depth` need this many planes, and one more may be needed after adding 1.
+            match depth {
+                0 => widen::<I, 0, 1>(isa, body, slice, inner, outer),
+                1 => widen::<I, 1, 2>(isa, body, slice, inner, outer),
+                2 => widen::<I, 2, 2>(isa, body, slice, inner, outer),
+                3 => widen::<I, 2, 3>(isa, body, slice, inner, outer),
+                4..=6 => widen::<I, 3, 3>(isa, body, slice, inner, outer),
+                7 => widen::<I, 3, 4>(isa, body, slice, inner, outer),
+                _ => widen::<I, 4, 4>(isa, body, slice, inner, outer),
+            }
+            std::mem::swap(&mut inner, &mut outer);
+        }
+
+        // The last step ran on into the next bitmap, which would show as counts past a short tile's end.
+        for plane in inner.iter_mut() {
+            plane[slices[0].bytes..][..32].copy_from_slice(&[0; 32]);
+        }
+        let planes = [&inner[0][..], &inner[1][..], &inner[2][..], &inner[3][..]];
+        let nibbles = &mut self.out.nibbles[blocks];
+        match levels {
+            1 => transpose::<I, 1>(isa, planes, nibbles),
+            2..=3 => transpose::<I, 2>(isa, planes, nibbles),
+            4..=7 => transpose::<I, 3>(isa, planes, nibbles),
+            _ => transpose::<I, 4>(isa, planes, nibbles),
+        }
+        self.out.overflow.clear();
+        self.out.empty = false;
+        Ok(start)
+    }
+
+    #[inline(always)]
+    fn add_list(&mut self, start: usize) -> Result<(), Fault> {
+        const CUT: Fault = "a number in its list is cut short or too long";
+        let mut list = &self.body[start..];
+        let mut cell = 0;
+        while !list.is_empty() {
+            let token = varint::read::<2>(&mut list).ok_or(CUT)? as usize;
+            let rest = if token & 1 == 0 { 1 } else { 2 + varint::read::<5>(&mut list).ok_or(CUT)? as u64 };
+            cell += token >> 1;
+            if cell >= self.window.end {
+                return if cell < self.bins { Ok(()) } else { Err("its list runs past the tile's last bin") };
+            } else if cell >= self.window.start {
+                if rest > 1 && rest + u64::from(self.out.nibble(cell)) > u64::from(u32::MAX) {
+                    return Err("a count is above 2^32 - 1");
+                }
+                self.out.put(cell, rest as u32);
+            }
+            cell += 1;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn packed(&mut self, width: usize) -> Result<(), Fault> {
+        let bits = self.bins * width;
+        if self.body.len() != bits.div_ceil(8) {
+            return Err("its length does not fit its bit width");
+        } else if bits % 8 != 0 && self.body[bits / 8] >> (bits % 8) != 0 {
+            return Err("its padding is not zero");
+        }
+        for cell in self.window.clone() {
+            let bit = cell * width;
+            self.out.put(cell, (word(&self.buffers.body, bit / 8) >> (bit % 8) & ((1 << width) - 1)) as u32);
+        }
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn word(bytes: &[u8], at: usize) -> u64 {
+    bytemuck::pod_read_unaligned(&bytes[at..at + 8])
+}
+
+/// The ones in the first `length` bytes. Eight more must be readable.
+#[inline(always)]
+fn ones(bytes: &[u8], length: usize) -> usize {
+    let (words, tail) = (length / 8, length % 8);
+    let mut total = (word(bytes, words * 8) & ((1 << (8 * tail)) - 1)).count_ones() as usize;
+    for whole in &bytes.as_chunks::<8>().0[..words] {
+        total += u64::from_le_bytes(*whole).count_ones() as usize;
+    }
+    total
+}
+
+/// Spreads `IN` planes to the ones of a bitmap and adds 1 there, which gives `OUT` planes.
+#[inline(always)]
+fn widen<I: Isa, const IN: usize, const OUT: usize>(
+    isa: I,
+    body: &[u8],
+    slice: Slice,
+    inner: &Planes,
+    outer: &mut Planes,
+) {
+    let bitmap = &body[slice.start..][..BITMAP_BYTES + 8];
+    let (mut at, mut bit) = (0, slice.skip);
+    while at < slice.bytes.min(BITMAP_BYTES) {
+        let mask = word(bitmap, at) & STEP_MASK;
+        let mut carry = mask;
+        for plane in 0..OUT {
+            // The remainder changes no offset that matters, and spares a bounds check.
+            let source = word(&inner[plane], bit / 8 % BITMAP_BYTES) >> (bit % 8);
+            let spread = if plane < IN { isa.deposit(source, mask) } else { 0 };
+            outer[plane][at..at + 8].copy_from_slice(&(spread ^ carry).to_le_bytes());
+            carry &= spread;
+        }
+        bit += mask.count_ones() as usize;
+        at += STEP_BYTES;
+    }
+}

@@ -1,0 +1,88 @@
+//! Reading any columns of one grid, tile by tile.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::cells::Cells;
+use super::codec::Decoder;
+use super::tile::{self, TileReader};
+use super::{Column, tile_bins};
+use crate::error::Result;
+use crate::genome::Strand;
+
+/// How many bytes of used tiles one cursor leaves mapped.
+const MAPPED_ALLOWANCE: u64 = 4 << 20;
+
+/// One thread's way to the chunks of some columns, which may lie in different packs.
+pub struct Cursor<'a> {
+    columns: &'a [Column],
+    readers: Vec<TileReader<'a>>,
+    reader_of: Vec<usize>,
+    tile: Option<usize>,
+    decoder: Decoder,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(columns: &'a [Column]) -> Self {
+        let mut packs = Vec::new();
+        let mut known = HashMap::new();
+        let mut reader_of = Vec::with_capacity(columns.len());
+        for Column { pack, index } in columns {
+            let reader = *known.entry(Arc::as_ptr(&pack.0)).or_insert_with(|| {
+                packs.push((&*pack.0, Vec::new()));
+                packs.len() - 1
+            });
+            packs[reader].1.extend(Strand::BOTH.map(|strand| tile::slot(*index, strand)));
+            reader_of.push(reader);
+        }
+        let allowance = MAPPED_ALLOWANCE / packs.len().max(1) as u64;
+        let readers =
+            packs.into_iter().map(|(store, slots)| TileReader::new(store, slots, allowance)).collect();
+        Self { columns, readers, reader_of, tile: None, decoder: Decoder::default() }
+    }
+
+    /// Moves to a tile, which costs nothing if the cursor is there already.
+    pub fn seek(&mut self, tile: usize) -> Result<()> {
+        if self.tile.take() != Some(tile) {
+            self.readers.iter_mut().try_for_each(|reader| reader.load(tile))?;
+        }
+        self.tile = Some(tile);
+        Ok(())
+    }
+
+    /// Whether a column's chunk in a tile holds no count.
+    pub fn is_empty(&mut self, tile: usize, column: usize, strand: Strand) -> Result<bool> {
+        Ok(self.chunk(tile, column, strand)?.is_empty())
+    }
+
+    /// The encoded counts of the cursor's `column`th column.
+    pub(super) fn chunk(&mut self, tile: usize, column: usize, strand: Strand) -> Result<&[u8]> {
+        self.seek(tile)?;
+        self.readers[self.reader_of[column]].chunk(tile::slot(self.columns[column].index, strand))
+    }
+
+    /// Decodes a whole chunk.
+    pub fn decode(&mut self, tile: usize, column: usize, strand: Strand, out: &mut Cells) -> Result<()> {
+        let bins = tile_bins(self.columns[column].grid(), tile).len();
+        self.decode_window(tile, column, strand, 0..bins, out)
+    }
+
+    /// Decodes part of a chunk. Cells outside the window are left with any value.
+    pub fn decode_window(
+        &mut self,
+        tile: usize,
+        column: usize,
+        strand: Strand,
+        window: Range<usize>,
+        out: &mut Cells,
+    ) -> Result<()> {
+        self.seek(tile)?;
+        let bins = tile_bins(self.columns[column].grid(), tile).len();
+        let (reader, slot) =
+            (&mut self.readers[self.reader_of[column]], tile::slot(self.columns[column].index, strand));
+        self.decoder
+            .decode(reader.chunk(slot)?, bins, window, out)
+            .map_err(|fault| reader.damaged(Some(slot), fault))
+    }
+}

@@ -1,0 +1,155 @@
+//! Products of every pair of a tile's chunks: YᵀY.
+
+use super::split_nibbles;
+use crate::pack::TILE_BINS;
+use crate::pack::cells::Cells;
+use crate::pack::simd::{Isa, Kernel, Lanes, Level};
+
+/// The vectors of bytes that hold a tile's even cells, or its odd ones. A 16-bit lane that sums products of
+/// nibbles over them reaches at most 128 × 2 × 15², which fits.
+const HALF_VECTORS: usize = TILE_BINS / 2 / 32;
+/// Columns are multiplied three by three, which fills the registers.
+const SIDE: usize = 3;
+/// This many columns stay in the second-level cache while the others stream past.
+const PANEL: usize = 16 * SIDE;
+
+/// One spare cache line keeps the columns of a panel from competing for the same cache sets.
+#[derive(Clone)]
+#[repr(C, align(64))]
+struct Half([Lanes; HALF_VECTORS + 2]);
+
+/// Multiplies tiles, keeping its buffers between them.
+pub struct Cross {
+    level: Level,
+    halves: Vec<Half>,
+}
+
+impl Default for Cross {
+    fn default() -> Self {
+        Self::at(Level::best())
+    }
+}
+
+/// Where the product of two columns lies in a lower triangle stored by rows.
+#[inline]
+pub fn triangle_index(a: usize, b: usize) -> usize {
+    a.max(b) * (a.max(b) + 1) / 2 + a.min(b)
+}
+
+impl Cross {
+    pub fn at(level: Level) -> Self {
+        Self { level, halves: Vec::new() }
+    }
+
+    /// Adds the products over even cells and over odd cells to two lower triangles.
+    ///
+    /// Where `known(j, i)` says that all pairs of columns from `j` to `i` are of no interest, their sums may
+    /// be left wrong.
+    pub fn add(
+        &mut self,
+        columns: &[&Cells],
+        known: impl Fn(usize, usize) -> bool,
+        sums: &mut [Vec<u128>; 2],
+    ) {
+        let used: Vec<usize> = (0..columns.len()).filter(|&column| !columns[column].is_empty()).collect();
+        let padded = used.len().next_multiple_of(SIDE);
+        self.halves.resize(self.halves.len().max(padded), Half([[0; 32]; HALF_VECTORS + 2]));
+        for (parity, sums) in sums.iter_mut().enumerate() {
+            for (half, &column) in self.halves.iter_mut().zip(&used) {
+                self.level.run(Unpack { cells: columns[column], parity, half });
+            }
+            let (triples, _) = self.halves.as_chunks::<SIDE>();
+            for panel in (0..padded).step_by(PANEL) {
+                for row in (panel..padded).step_by(SIDE) {
+                    let rows = &used[row..used.len().min(row + SIDE)];
+                    for column in (panel..(panel + PANEL).min(row + 1)).step_by(SIDE) {
+                        if known(used[column], rows[rows.len() - 1]) {
+                            continue;
+                        }
+                        let products =
+                            self.level.run(Multiply(&triples[row / SIDE], &triples[column / SIDE]));
+                        for (&i, products) in rows.iter().zip(products) {
+                            for (&j, product) in used[column..].iter().zip(products).filter(|&(&j, _)| j <= i)
+                            {
+                                sums[triangle_index(i, j)] += u128::from(product);
+                            }
+                        }
+                    }
+                }
+            }
+        }
+        add_overflow(columns, sums);
+    }
+}
+
+/// Adds what the nibbles left out: with y = n + r, the terms r·n, n·r and r·r of each row that has an r.
+fn add_overflow(columns: &[&Cells], sums: &mut [Vec<u128>; 2]) {
+    let entries = columns.iter().enumerate();
+    let mut entries: Vec<(u16, usize, u32)> = entries
+        .flat_map(|(column, cells)| cells.overflow.iter().map(move |&(cell, rest)| (cell, column, rest)))
+        .collect();
+    entries.sort_unstable();
+    let mut row = vec![0u64; columns.len()];
+    for of_row in entries.chunk_by(|a, b| a.0 == b.0) {
+        let cell = usize::from(of_row[0].0);
+        let sums = &mut sums[cell % 2];
+        row.iter_mut().zip(columns).for_each(|(count, cells)| *count = cells.nibble(cell).into());
+        // Raising one count of the row at a time changes its products with the row as it then stands.
+        for &(_, i, rest) in of_row {
+            let rest = u64::from(rest);
+            for (j, count) in row.iter().enumerate() {
+                sums[triangle_index(i, j)] += u128::from(rest * count);
+            }
+            row[i] += rest;
+            sums[triangle_index(i, i)] += u128::from(rest * row[i]);
+        }
+    }
+}
+
+struct Unpack<'a> {
+    cells: &'a Cells,
+    parity: usize,
+    half: &'a mut Half,
+}
+
+impl Kernel for Unpack<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<I: Isa>(self, isa: I) {
+        let (even_and_odd, _) = self.cells.nibbles.as_flattened().as_chunks::<2>();
+        for (out, vectors) in self.half.0.as_chunks_mut::<2>().0.iter_mut().zip(even_and_odd) {
+            let [low, high] = split_nibbles(isa, &vectors[self.parity % 2]);
+            *out = [isa.store(low), isa.store(high)];
+        }
+    }
+}
+
+struct Multiply<'a>(&'a [Half; SIDE], &'a [Half; SIDE]);
+
+impl Kernel for Multiply<'_> {
+    type Output = [[u32; SIDE]; SIDE];
+
+    #[inline(always)]
+    fn run<I: Isa>(self, isa: I) -> Self::Output {
+        let mut sums = [[isa.splat(0); SIDE]; SIDE];
+        for vector in 0..HALF_VECTORS {
+            for j in 0..SIDE {
+                let right = isa.load(&self.1[j].0[vector]);
+                for i in 0..SIDE {
+                    sums[i][j] = isa.add16(sums[i][j], isa.madd8(isa.load(&self.0[i].0[vector]), right));
+                }
+            }
+        }
+        let mut products = [[0; SIDE]; SIDE];
+        for i in 0..SIDE {
+            for j in 0..SIDE {
+                products[i][j] = bytemuck::cast::<Lanes, [u16; 16]>(isa.store(sums[i][j]))
+                    .into_iter()
+                    .map(u32::from)
+                    .sum();
+            }
+        }
+        products
+    }
+}

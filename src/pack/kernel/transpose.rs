@@ -1,0 +1,29 @@
+//! From bit planes to nibbles.
+
+use crate::pack::simd::{Isa, Lanes};
+
+/// Fills `blocks` from the first `PLANES` planes, least significant first; the others count as zero.
+///
+/// Each nibble position of the four planes is a 4 × 4 bit matrix, which two rounds of swaps transpose.
+#[inline(always)]
+pub fn transpose<I: Isa, const PLANES: usize>(isa: I, planes: [&[u8]; 4], blocks: &mut [[Lanes; 4]]) {
+    let planes = planes.map(|plane| &plane.as_chunks::<32>().0[..blocks.len()]);
+    for (index, block) in blocks.iter_mut().enumerate() {
+        let mut rows = [isa.splat(0); 4];
+        for plane in 0..PLANES {
+            rows[plane] = isa.load(&planes[plane][index]);
+        }
+        let (a, b) = swap::<I, 1>(isa, rows[0], rows[1], 0x5555_5555);
+        let (c, d) = swap::<I, 1>(isa, rows[2], rows[3], 0x5555_5555);
+        let (a, c) = swap::<I, 2>(isa, a, c, 0x3333_3333);
+        let (b, d) = swap::<I, 2>(isa, b, d, 0x3333_3333);
+        *block = [isa.store(a), isa.store(b), isa.store(c), isa.store(d)];
+    }
+}
+
+/// Exchanges the bits of `b` under `mask` with the bits of `a` that lie `SHIFT` places above them.
+#[inline(always)]
+fn swap<I: Isa, const SHIFT: i32>(isa: I, a: I::Vector, b: I::Vector, mask: u32) -> (I::Vector, I::Vector) {
+    let differing = isa.and(isa.xor(isa.shr16::<SHIFT>(a), b), isa.splat(mask));
+    (isa.xor(a, isa.shl16::<SHIFT>(differing)), isa.xor(b, differing))
+}

@@ -1,0 +1,167 @@
+//! A weighted sum of many chunks: the second pass of the ridge.
+//!
+//! Weights are fixed-point, in 16-bit limbs, which doubles the cells in each multiplication and makes the
+//! sum independent of its order. The largest weights get two limbs and the rest one.
+
+use crate::pack::TILE_BINS;
+use crate::pack::cells::{BLOCK_CELLS, Cells};
+use crate::pack::simd::{Isa, Kernel, Lanes, Level};
+
+/// How many columns get a second limb. With no more columns than this, weights have 30 bits.
+const WIDE_COLUMNS: usize = 32;
+const LIMB: f64 = 32768.0;
+const LIMB_MAX: f64 = LIMB - 1.0;
+
+/// A weight for each column and an intercept, for even cells and for odd cells.
+#[derive(Clone, Debug)]
+pub struct Weights {
+    exact: Vec<[f64; 2]>,
+    intercept: [f64; 2],
+    /// The value of 1 in the low limb.
+    unit: f64,
+    /// By column, limb and parity.
+    limbs: Vec<[[i16; 2]; 2]>,
+}
+
+impl Weights {
+    /// Rounds the weights of at most 4,369 columns; more could overflow the 32-bit sums.
+    pub fn new(exact: Vec<[f64; 2]>, intercept: [f64; 2]) -> Self {
+        let mut sizes: Vec<f64> = exact.iter().map(|[even, odd]| even.abs().max(odd.abs())).collect();
+        sizes.sort_unstable_by(|a, b| b.total_cmp(a));
+        let size = |rank: usize| sizes.get(rank).copied().unwrap_or(0.0);
+        let unit = (size(WIDE_COLUMNS).max(size(0) / LIMB_MAX) / LIMB_MAX).max(f64::MIN_POSITIVE);
+        let split = |pair: &[f64; 2]| {
+            let units = pair.map(|weight| (weight / unit).round());
+            [units.map(|units| (units % LIMB) as i16), units.map(|units| (units / LIMB) as i16)]
+        };
+        Self { limbs: exact.iter().map(split).collect(), exact, intercept, unit }
+    }
+}
+
+/// For each vector of nibbles, the 32-bit sums of its 64 cells. See [`WeightedSum::finish`] for their order.
+#[repr(C, align(64))]
+struct Sums([[Lanes; 8]; TILE_BINS / 64]);
+
+/// A sum over columns, in the making, for one tile and strand.
+pub struct WeightedSum {
+    level: Level,
+    limbs: [Box<Sums>; 2],
+    /// The weighted part of counts that no nibble holds.
+    overflow: Vec<f64>,
+}
+
+impl Default for WeightedSum {
+    fn default() -> Self {
+        Self::at(Level::best())
+    }
+}
+
+impl WeightedSum {
+    pub fn at(level: Level) -> Self {
+        let limbs = [0, 1].map(|_| Box::new(Sums([[[0; 32]; 8]; TILE_BINS / 64])));
+        Self { level, limbs, overflow: vec![0.0; TILE_BINS] }
+    }
+
+    /// Adds the columns from `first` on. About 16 at a time is fastest.
+    pub fn add(&mut self, weights: &Weights, first: usize, group: &[Cells]) {
+        for (limb, sums) in self.limbs.iter_mut().enumerate() {
+            let all = group.iter().zip(&weights.limbs[first..]).map(|(cells, limbs)| (cells, limbs[limb]));
+            let mut terms = all.filter(|(cells, weight)| !cells.is_empty() && *weight != [0; 2]);
+            let mut pairs = Vec::with_capacity(group.len().div_ceil(2));
+            while let Some((a, for_a)) = terms.next() {
+                let (b, for_b) = terms.next().unwrap_or((a, [0; 2]));
+                pairs.push(Pair {
+                    a,
+                    b,
+                    weights: [0, 1].map(|parity| bytemuck::cast([for_a[parity], for_b[parity]])),
+                });
+            }
+            if !pairs.is_empty() {
+                self.level.run(Weigh { pairs: &pairs, sums });
+            }
+        }
+        for (cells, weight) in group.iter().zip(&weights.exact[first..]) {
+            for &(cell, rest) in &cells.overflow {
+                self.overflow[usize::from(cell)] += weight[usize::from(cell % 2)] * f64::from(rest);
+            }
+        }
+    }
+
+    /// Writes the sum for the first `out.len()` cells, and starts a new one.
+    pub fn finish(&mut self, weights: &Weights, out: &mut [f32]) {
+        let mut block_values = [0.0; BLOCK_CELLS];
+        for (block, out) in out.chunks_mut(BLOCK_CELLS).enumerate() {
+            for vector in 0..4 {
+                let [low, high] = [0, 1].map(|limb| separate(&self.limbs[limb].0[4 * block + vector]));
+                for (index, (low, high)) in low.as_flattened().iter().zip(high.as_flattened()).enumerate() {
+                    // Zipping put 16-bit lane `pair`, which has two bytes of two nibbles each, at `lane` of `half`.
+                    let (half, nibble, lane) = (index / 32, index / 8 % 4, index % 8);
+                    let pair = lane / 4 * 8 + half * 4 + lane % 4;
+                    let units = f64::from(*low) + f64::from(*high) * LIMB;
+                    block_values[16 * pair + 4 * nibble + vector] =
+                        units * weights.unit + weights.intercept[vector % 2];
+                }
+            }
+            for ((out, value), rest) in
+                out.iter_mut().zip(&block_values).zip(&self.overflow[block * BLOCK_CELLS..])
+            {
+                *out = (value + rest) as f32;
+            }
+        }
+        self.limbs.iter_mut().for_each(|sums| sums.0.fill([[0; 32]; 8]));
+        self.overflow.fill(0.0);
+    }
+}
+
+/// The kernel shifts without masking, so the sums for nibbles 1 and 2 also hold 16 times the next one's.
+fn separate(sums: &[Lanes; 8]) -> [[i32; 8]; 8] {
+    let mut sums: [[i32; 8]; 8] = bytemuck::cast(*sums);
+    for row in [1, 2, 5, 6] {
+        let next = sums[row + 1];
+        sums[row].iter_mut().zip(next).for_each(|(sum, next)| *sum = sum.wrapping_sub(next.wrapping_mul(16)));
+    }
+    sums
+}
+
+/// Two columns, and their two weights side by side for each parity.
+struct Pair<'a> {
+    a: &'a Cells,
+    b: &'a Cells,
+    weights: [u32; 2],
+}
+
+struct Weigh<'a> {
+    pairs: &'a [Pair<'a>],
+    sums: &'a mut Sums,
+}
+
+impl Kernel for Weigh<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<I: Isa>(self, isa: I) {
+        for (vector, stored) in self.sums.0.iter_mut().enumerate() {
+            let mut sums = [isa.splat(0); 8];
+            for row in 0..8 {
+                sums[row] = isa.load(&stored[row]);
+            }
+            for Pair { a, b, weights } in self.pairs {
+                let weights = isa.splat(weights[vector % 2]);
+                let (a, b) = (&a.nibbles.as_flattened()[vector], &b.nibbles.as_flattened()[vector]);
+                let zipped = isa.zip16(isa.load(a), isa.load(b));
+                for half in 0..2 {
+                    let four = zipped[half];
+                    let lowest = isa.and(four, isa.splat(0x000f_000f));
+                    let shifted = [lowest, isa.shr16::<4>(four), isa.shr16::<8>(four), isa.shr16::<12>(four)];
+                    for nibble in 0..4 {
+                        let row = 4 * half + nibble;
+                        sums[row] = isa.add32(sums[row], isa.madd16(shifted[nibble], weights));
+                    }
+                }
+            }
+            for row in 0..8 {
+                stored[row] = isa.store(sums[row]);
+            }
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! Working state that parallel tasks borrow in turn.
+
+use std::sync::{Mutex, PoisonError};
+
+/// Makes no more states than ever run at once, so large buffers and sums cost one for each thread.
+pub struct Pool<T, F> {
+    idle: Mutex<Vec<T>>,
+    make: F,
+}
+
+impl<T, F: Fn() -> T> Pool<T, F> {
+    pub fn new(make: F) -> Self {
+        Self { idle: Mutex::default(), make }
+    }
+
+    /// Runs `work` on a state that nothing else is using.
+    pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let taken = idle().pop();
+        let mut state = taken.unwrap_or_else(&self.make);
+        let result = work(&mut state);
+        idle().push(state);
+        result
+    }
+
+    /// Every state that was made.
+    pub fn into_states(self) -> Vec<T> {
+        self.idle.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+}
