@@ -1,17 +1,22 @@
-//! Everything that goes to standard error: notes, the progress bar and the closing line.
+//! The terminal: results on standard output; notes, progress and the closing line on standard error.
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use nix::sys::resource::{UsageWho, getrusage};
 
-use crate::error::Error;
+use crate::error::{AtPath, Error, Result};
+use crate::pack::ReadTotals;
 use crate::progress::Progress;
 
 /// `ru_maxrss` is in bytes on macOS and in kilobytes elsewhere.
 const RSS_UNIT: f64 = if cfg!(target_os = "macos") { 1.0 } else { 1024.0 };
+
+/// What errors call standard output.
+pub const STDOUT: &str = "standard output";
 
 pub struct Console {
     quiet: bool,
@@ -31,6 +36,28 @@ impl Console {
             self.bar.finish_and_clear();
             let _ = writeln!(io::stderr(), "{message}");
         }
+    }
+
+    /// Says how many of a file's reads were counted, and what each filter dropped.
+    pub fn note_reads(&self, id: &str, totals: ReadTotals) {
+        let causes = [
+            (totals.unmapped, "unmapped"),
+            (totals.secondary, "secondary or supplementary"),
+            (totals.qc_failed, "QC-failed"),
+            (totals.second_mates, "second mates of counted pairs"),
+            (totals.low_mapq, "below --min-mapq"),
+            (totals.flagged_duplicates, "flagged duplicates"),
+            (totals.duplicates, "duplicates"),
+            (totals.off_grid, "skipped as outside the contigs of the pack or genome"),
+        ];
+        let dropped =
+            causes.iter().filter(|(reads, _)| *reads > 0).map(|(reads, cause)| format!("; {reads} {cause}"));
+        self.note(format!(
+            "{id}: kept {} of {} records{}",
+            totals.kept,
+            totals.records,
+            dropped.collect::<String>()
+        ));
     }
 
     /// Ends a long command with its time and peak memory.
@@ -64,4 +91,10 @@ impl Progress for Console {
     fn advance(&self, steps: u64) {
         self.bar.inc(steps);
     }
+}
+
+/// Writes a command's result to standard output.
+pub fn print(fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    fill(&mut out).and_then(|()| out.flush()).at(Path::new(STDOUT))
 }

@@ -1,7 +1,11 @@
 //! The command line. Each command has one file, which parses, calls the library and prints.
 
+mod build;
 mod console;
+mod info;
 mod options;
+mod query;
+mod verify;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
@@ -32,11 +36,21 @@ struct Cli {
 }
 
 #[derive(Debug, Subcommand)]
-enum Command {}
+enum Command {
+    Build(build::Arguments),
+    Info(info::Arguments),
+    Verify(verify::Arguments),
+    Query(query::Arguments),
+}
 
 impl Command {
     fn run(self, console: &Console) -> Result<()> {
-        match self {}
+        match self {
+            Self::Build(arguments) => arguments.run(console),
+            Self::Info(arguments) => arguments.run(),
+            Self::Verify(arguments) => arguments.run(console),
+            Self::Query(arguments) => arguments.run(console),
+        }
     }
 }
 

@@ -5,10 +5,116 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use super::console::Console;
 use crate::error::{AtPath, Error, Result};
+use crate::io::reads::ReadOptions;
+use crate::pack::{Column, Filters, KeepDup, Layout, Pack, Provenance, Selection};
+
+/// Which reads count.
+#[derive(Clone, Debug, Args)]
+#[command(next_help_heading = "Reads")]
+pub struct ReadFilters {
+    /// How many reads may share a position: auto (one, unless the library is very deep), all, or a number
+    #[arg(long, default_value = "auto", value_name = "auto|all|N", value_parser = str::parse::<KeepDup>, allow_negative_numbers = true)]
+    keep_dup: KeepDup,
+
+    /// The lowest mapping quality to count
+    #[arg(long, default_value_t = 0, value_name = "N", allow_negative_numbers = true)]
+    min_mapq: u8,
+
+    /// A CRAM file's reference; accepted, but positions are read without it
+    #[arg(long, value_name = "FASTA")]
+    fasta: Option<PathBuf>,
+}
+
+impl ReadFilters {
+    pub fn options(&self, console: &Console) -> ReadOptions {
+        if self.fasta.is_some() {
+            console.note("--fasta is not needed: read positions come from a CRAM file without its reference");
+        }
+        let filters = Filters { keep_dup: self.keep_dup, min_mapq: self.min_mapq, ..Filters::default() };
+        ReadOptions { filters, ..ReadOptions::default() }
+    }
+}
+
+/// Which columns of a pack to use.
+#[derive(Clone, Debug, Args)]
+#[command(next_help_heading = "Columns")]
+pub struct Select {
+    /// Use only these ids, in this order
+    #[arg(long, value_delimiter = ',', value_name = "A,B")]
+    columns: Vec<String>,
+
+    /// Use only columns with this metadata; repeat a key to allow several values
+    #[arg(long = "where", value_name = "KEY=VALUE", value_parser = key_value)]
+    keep: Vec<(String, String)>,
+
+    /// Leave out columns with this metadata, or with id=ID
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_value)]
+    exclude: Vec<(String, String)>,
+}
+
+impl Select {
+    pub fn is_given(&self) -> bool {
+        !(self.columns.is_empty() && self.keep.is_empty() && self.exclude.is_empty())
+    }
+
+    pub fn columns(&self, pack: &Pack, console: &Console) -> Result<Vec<Column>> {
+        let Self { columns, keep, exclude } = self.clone();
+        let selection = Selection { columns, keep, exclude };
+        let columns = pack.select(&selection)?;
+        for (key, value) in selection.idle_exclusions(pack) {
+            console.note(format!("--exclude {key}={value} matches no column"));
+        }
+        Ok(columns)
+    }
+}
+
+/// A pack to write.
+#[derive(Clone, Debug, Args)]
+#[command(next_help_heading = "The new pack")]
+pub struct PackOut {
+    /// The pack to write
+    #[arg(short, long, value_name = "PACK")]
+    pub output: PathBuf,
+
+    /// Compress it further, for download; every command still reads it
+    #[arg(long)]
+    compact: bool,
+
+    /// Its name
+    #[arg(long, value_name = "TEXT")]
+    name: Option<String>,
+
+    /// Its genome assembly, such as hg38
+    #[arg(long, value_name = "TEXT")]
+    assembly: Option<String>,
+
+    /// What it holds
+    #[arg(long, value_name = "TEXT")]
+    description: Option<String>,
+
+    /// The terms of its use
+    #[arg(long, alias = "license", value_name = "TEXT")]
+    licence: Option<String>,
+}
+
+impl PackOut {
+    /// The layout, with `inherited` for whatever was not given.
+    pub fn layout(&self, inherited: Provenance) -> Layout {
+        let provenance = Provenance {
+            name: self.name.clone().unwrap_or(inherited.name),
+            assembly: self.assembly.clone().unwrap_or(inherited.assembly),
+            description: self.description.clone().unwrap_or(inherited.description),
+            licence: self.licence.clone().unwrap_or(inherited.licence),
+        };
+        Layout { provenance, compact: self.compact }
+    }
+}
 
 /// Where a command writes its files.
 #[derive(Clone, Debug, Args)]
+#[command(next_help_heading = "Output")]
 pub struct Out {
     /// The start of every output file's name
     #[arg(short, long, default_value = "NA", value_parser = file_stem)]
@@ -72,4 +178,13 @@ pub fn key_value(text: &str) -> Result<(String, String), String> {
         Some((key, value)) if !key.trim().is_empty() => Ok((key.trim().to_owned(), value.trim().to_owned())),
         _ => Err("expected a name, an equals sign and a value".into()),
     }
+}
+
+/// Fails at once if a file is missing, or if standard input is named twice.
+pub fn require_files<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    let (piped, files): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| path.as_os_str() == "-");
+    if piped.len() > 1 {
+        return Err(Error::request("standard input (-) can be read only once"));
+    }
+    files.into_iter().try_for_each(|path| fs::metadata(path).map(drop).at(path))
 }

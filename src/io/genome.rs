@@ -27,6 +27,16 @@ pub fn read_contigs(path: &Path) -> Result<Contigs> {
     Contigs::new(list).map_err(|problem| Error::input(input.name(), problem))
 }
 
+/// The contigs in the header of the first of these read files that has one. Pipes are left unread.
+pub fn from_any_header(paths: &[impl AsRef<Path>]) -> Result<Option<Contigs>> {
+    for path in paths.iter().map(AsRef::as_ref).filter(|path| path.is_file()) {
+        if alignments::recognises(&Input::open(path)?)? {
+            return read_contigs(path).map(Some);
+        }
+    }
+    Ok(None)
+}
+
 fn from_fasta(input: &Input) -> Result<Vec<Contig>> {
     let mut reader = noodles_fasta::io::Reader::new(BufReader::new(input.decompressed()?));
     let contig = |record: noodles_fasta::Record| {

@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 
 use bzip2::bufread::MultiBzDecoder;
 use flate2::bufread::MultiGzDecoder;
+use sha2::{Digest as _, Sha256};
 use tempfile::NamedTempFile;
 
 use crate::error::{AtPath, Error, Result};
+use crate::pack::{Digest, Origin};
 
 const BUFFER_BYTES: usize = 1 << 17;
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
@@ -87,6 +89,14 @@ impl Input {
         let length = file.metadata().at(self.name())?.len();
         file.seek(SeekFrom::Start(length.saturating_sub(marker.len() as u64))).at(self.name())?;
         Ok(first_bytes(file, marker.len()).at(self.name())? == marker)
+    }
+
+    /// Its name and the checksum of its stored bytes, for a pack to record.
+    pub fn origin(&self) -> Result<Origin> {
+        let mut hash = Sha256::new();
+        io::copy(&mut BufReader::with_capacity(BUFFER_BYTES, self.raw()?), &mut hash).at(self.name())?;
+        let file = self.name.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Origin { file, sha256: Digest(hash.finalize().into()) })
     }
 
     /// Puts an error from [`decompressed`](Self::decompressed) in a user's terms.

@@ -1,0 +1,5 @@
+//! Tests of the `ctrlpack` command, in one binary so that they link once.
+
+mod build;
+mod query;
+mod support;
