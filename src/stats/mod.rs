@@ -1,5 +1,13 @@
 //! Numerical methods. Nothing here knows of genomes or files.
 
+pub mod cluster;
 pub mod fdr;
 pub mod least_squares;
+pub mod loess;
+pub mod median;
+pub mod mixture;
 pub mod tail;
+pub mod variance_trend;
+
+#[cfg(test)]
+mod reference;
