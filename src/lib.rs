@@ -8,6 +8,8 @@ pub mod genome;
 pub mod pack;
 
 #[cfg(feature = "analysis")]
+pub mod differential;
+#[cfg(feature = "analysis")]
 pub mod io;
 #[cfg(feature = "analysis")]
 pub mod report;

@@ -2,6 +2,7 @@
 
 mod build;
 mod console;
+mod diff;
 mod info;
 mod options;
 mod query;
@@ -41,6 +42,7 @@ enum Command {
     Info(info::Arguments),
     Verify(verify::Arguments),
     Query(query::Arguments),
+    Diff(diff::Arguments),
 }
 
 impl Command {
@@ -50,6 +52,7 @@ impl Command {
             Self::Info(arguments) => arguments.run(),
             Self::Verify(arguments) => arguments.run(console),
             Self::Query(arguments) => arguments.run(console),
+            Self::Diff(arguments) => arguments.run(console),
         }
     }
 }

@@ -45,7 +45,9 @@ pub fn read(path: &Path) -> Result<Vec<Entry>> {
             "" | "control" => Role::Control,
             "sample" => Role::Sample,
             _ => {
-                return Err(table.error(row, format!("the role is control or sample, not \"{}\"", cell(role))));
+                return Err(
+                    table.error(row, format!("the role is control or sample, not \"{}\"", cell(role)))
+                );
             }
         };
         for (column, (key, value)) in table.header.iter().zip(&row.cells).enumerate() {

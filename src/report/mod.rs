@@ -15,6 +15,7 @@
 mod axis;
 mod bars;
 mod canvas;
+pub mod differential;
 mod heat_map;
 mod number;
 mod page;
