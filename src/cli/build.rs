@@ -57,8 +57,8 @@ impl Arguments {
             })?,
         };
         let grid = Arc::new(Grid::new(contigs, self.bin_size)?);
-        let options = ReadOptions { checksums: true, ..self.filters.options(console) };
-        let columns = binning::bin_for_pack(&entries, &grid, options, &self.out.output, console)?;
+        let options = ReadOptions { checksums: true, ..self.filters.options() };
+        let columns = binning::bin_for_pack(&entries, &grid, &options, &self.out.output, console)?;
         for column in &columns {
             column.info().reads.into_iter().for_each(|totals| console.note_reads(column.id(), totals));
         }

@@ -22,18 +22,15 @@ pub struct ReadFilters {
     #[arg(long, default_value_t = 0, value_name = "N", allow_negative_numbers = true)]
     min_mapq: u8,
 
-    /// A CRAM file's reference; accepted, but positions are read without it
+    /// The reference of CRAM files, for those that need it
     #[arg(long, value_name = "FASTA")]
     fasta: Option<PathBuf>,
 }
 
 impl ReadFilters {
-    pub fn options(&self, console: &Console) -> ReadOptions {
-        if self.fasta.is_some() {
-            console.note("--fasta is not needed: read positions come from a CRAM file without its reference");
-        }
+    pub fn options(&self) -> ReadOptions {
         let filters = Filters { keep_dup: self.keep_dup, min_mapq: self.min_mapq, ..Filters::default() };
-        ReadOptions { filters, ..ReadOptions::default() }
+        ReadOptions { filters, reference: self.fasta.clone(), ..ReadOptions::default() }
     }
 }
 

@@ -23,7 +23,7 @@ const MAX_FILES_AT_ONCE: usize = 4;
 pub fn bin_for_pack(
     entries: &[Entry],
     grid: &Arc<Grid>,
-    options: ReadOptions,
+    options: &ReadOptions,
     output: &Path,
     progress: &dyn Progress,
 ) -> Result<Vec<Column>> {
@@ -39,17 +39,17 @@ pub fn bin_for_pack(
 /// Runs `work` on a few items at a time, and stops at the first error.
 pub(crate) fn for_each_file<T: Sync, R: Send>(
     items: &[T],
-    options: ReadOptions,
-    work: impl Fn(&T, ReadOptions) -> Result<R> + Sync,
+    options: &ReadOptions,
+    work: impl Fn(&T, &ReadOptions) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
     let workers = rayon::current_num_threads().min(MAX_FILES_AT_ONCE).min(items.len()).max(1);
-    let options = ReadOptions { threads: rayon::current_num_threads().div_ceil(workers), ..options };
+    let options = ReadOptions { threads: rayon::current_num_threads().div_ceil(workers), ..options.clone() };
     let next = AtomicUsize::new(0);
     let worker = |_| {
         let take = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < items.len());
         let stop_all = |_: &Error| next.store(items.len(), Ordering::Relaxed);
         std::iter::from_fn(take)
-            .map(|index| (index, work(&items[index], options).inspect_err(stop_all)))
+            .map(|index| (index, work(&items[index], &options).inspect_err(stop_all)))
             .collect::<Vec<_>>()
     };
     let mut results: Vec<_> = (0..workers).into_par_iter().flat_map_iter(worker).collect();

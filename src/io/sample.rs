@@ -47,7 +47,7 @@ pub enum GridChoice {
 pub fn load(
     samples: &[Sample],
     choice: GridChoice,
-    options: ReadOptions,
+    options: &ReadOptions,
     progress: &dyn Progress,
 ) -> Result<(Vec<Column>, Contigs)> {
     let (mut stored, mut paths) = (Vec::new(), Vec::new());

@@ -172,7 +172,12 @@ fn format_order_and_pipes_do_not_change_the_counts() {
         expected
     );
     let [bam, cram] = ["bam", "cram"].map(|format| shared(&format!("formats/cram/range.{format}")));
-    assert_eq!(digest(&format!("ctrlpack build {cram}")), digest(&format!("ctrlpack build {bam}")));
+    dir.refuses(&format!("build {cram} -o q.cpk"), &["range.cram", "--fasta"]);
+    let reference = shared("formats/cram/ce.fa");
+    assert_eq!(
+        digest(&format!("ctrlpack build {cram} --fasta {reference}")),
+        digest(&format!("ctrlpack build {bam}"))
+    );
     for version in ["3.0", "3.1"] {
         let (cram, reference) =
             (shared(&format!("formats/cram/GAF_ip_1.v{version}.cram")), shared("fly/dm6.small.fa.gz"));

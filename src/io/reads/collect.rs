@@ -54,7 +54,7 @@ impl Collected {
 
 /// What the format readers hand their records to.
 pub struct Collector<'a, 'g> {
-    pub options: ReadOptions,
+    pub options: &'a ReadOptions,
     pub found: Collected,
     placement: &'a mut Placement<'g>,
     anchor: Anchor,
@@ -65,7 +65,7 @@ impl<'a, 'g> Collector<'a, 'g> {
     pub fn collect(
         paths: &[impl AsRef<Path>],
         placement: &'a mut Placement<'g>,
-        options: ReadOptions,
+        options: &'a ReadOptions,
         progress: &'a dyn Progress,
     ) -> Result<Collected> {
         let found = Collected { lengths: vec![0; MAX_READ_LENGTH + 1], ..Collected::default() };

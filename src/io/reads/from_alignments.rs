@@ -1,16 +1,18 @@
 //! Reads from BAM, CRAM and SAM.
 
 use rust_htslib::bam::ext::BamRecordExtensions;
-use rust_htslib::bam::{Read as _, Record};
+use rust_htslib::bam::{Read as _, Reader, Record};
 use rust_htslib::htslib as hts;
 
+use super::ReadOptions;
 use super::collect::{Collector, Read};
-use crate::error::{Error, Result};
+use crate::error::{AtPath, Error, Result};
 use crate::genome::{Position, Strand};
 use crate::io::alignments;
 use crate::io::input::Input;
 
-/// Without the bases, a CRAM file decodes several times as fast, and needs no reference.
+/// Without the bases, a CRAM file decodes several times as fast, and needs its reference only for slices that
+/// span contigs.
 const CRAM_FIELDS: hts::sam_fields = hts::sam_fields_SAM_FLAG
     | hts::sam_fields_SAM_RNAME
     | hts::sam_fields_SAM_POS
@@ -20,15 +22,21 @@ const CRAM_FIELDS: hts::sam_fields = hts::sam_fields_SAM_FLAG
     | hts::sam_fields_SAM_PNEXT
     | hts::sam_fields_SAM_TLEN;
 
+/// rust-htslib passes one of htslib's errors as success and leaves the record as it was. This position shows it.
+const UNREAD: i64 = i64::MIN;
+const DAMAGED: &str = "the file is cut short or damaged here, or the record is not valid";
+
 pub fn read(input: &Input, collector: &mut Collector<'_, '_>) -> Result<()> {
     let refuse = |problem: &dyn std::fmt::Display| Error::input(input.name(), problem);
     let mut reader = alignments::open(input)?;
     let contigs = alignments::contigs(&reader, input)?;
     let targets = contigs.iter().map(|contig| collector.target(&contig.name, Some(contig.length)));
     let targets: Vec<_> = targets.collect::<Result<_, _>>().map_err(|problem| refuse(&problem))?;
-    reader
-        .set_cram_options(hts::hts_fmt_option_CRAM_OPT_REQUIRED_FIELDS, CRAM_FIELDS)
-        .map_err(|cause| refuse(&cause))?;
+    let failure = if input.peek(4)? == b"CRAM" {
+        prepare_cram(&mut reader, input, collector.options)?
+    } else {
+        DAMAGED.to_owned()
+    };
     let threads =
         if collector.options.threads == 0 { rayon::current_num_threads() } else { collector.options.threads };
     // Threads would parse SAM in batches, and so could not name the record at fault.
@@ -39,12 +47,15 @@ pub fn read(input: &Input, collector: &mut Collector<'_, '_>) -> Result<()> {
     let by_flags = !collector.options.filters.ignore_flags;
     let mut skipped = vec![false; contigs.len()];
     let (mut record, mut number) = (Record::new(), 0u64);
+    record.set_pos(UNREAD);
     while let Some(outcome) = reader.read(&mut record) {
         number += 1;
-        outcome.map_err(|_| Error::Input {
-            file: format!("{}, record {number}", input.name().display()),
-            problem: "the file is cut short or damaged here, or the record is not valid".to_owned(),
-        })?;
+        if outcome.is_err() || record.pos() == UNREAD {
+            return Err(Error::Input {
+                file: format!("{}, record {number}", input.name().display()),
+                problem: failure,
+            });
+        }
         collector.count_record();
         let totals = &mut collector.found.totals;
         let place = usize::try_from(record.tid())
@@ -72,11 +83,32 @@ pub fn read(input: &Input, collector: &mut Collector<'_, '_>) -> Result<()> {
                 );
             }
         }
+        record.set_pos(UNREAD);
     }
     collector.found.skipped_contigs.extend(
         contigs.into_iter().zip(skipped).filter(|(_, skipped)| *skipped).map(|(contig, _)| contig.name),
     );
     Ok(())
+}
+
+/// Sets a CRAM reader up, and returns what to say if a record then fails.
+fn prepare_cram(reader: &mut Reader, input: &Input, options: &ReadOptions) -> Result<String> {
+    let required = reader.set_cram_options(hts::hts_fmt_option_CRAM_OPT_REQUIRED_FIELDS, CRAM_FIELDS);
+    required.map_err(|cause| Error::input(input.name(), cause))?;
+    let Some(fasta) = &options.reference else {
+        return Ok(
+            "this CRAM file needs its reference, or is damaged; give the reference with --fasta".to_owned()
+        );
+    };
+    let absolute = std::fs::metadata(fasta).and_then(|_| std::path::absolute(fasta)).at(fasta)?;
+    Ok(match reader.set_reference(absolute) {
+        Ok(()) => {
+            format!("{} (--fasta) is not this file's reference, or the file is damaged", fasta.display())
+        }
+        Err(_) => {
+            format!("{} (--fasta) is needed but has no index; run `samtools faidx` on it", fasta.display())
+        }
+    })
 }
 
 /// A record that is flagged as neither first nor last has no mate to stand for it.

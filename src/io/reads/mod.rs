@@ -7,7 +7,7 @@ mod from_bed;
 mod placement;
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -21,10 +21,12 @@ use crate::pack::{Column, ColumnInfo, Filters, Origin, ReadTotals};
 use crate::progress::Progress;
 
 /// How to load reads.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
     /// Which reads count.
     pub filters: Filters,
+    /// The FASTA file that CRAM files were compressed against. Only some need it to give their positions.
+    pub reference: Option<PathBuf>,
     /// Whether to record each file's checksum, which reads it once more.
     pub checksums: bool,
     /// Threads to decompress with. Zero means as many as rayon has.
@@ -97,7 +99,7 @@ impl Reads {
     pub fn load(
         paths: &[impl AsRef<Path>],
         grid: &Arc<Grid>,
-        options: ReadOptions,
+        options: &ReadOptions,
         progress: &dyn Progress,
     ) -> Result<Self> {
         let collected = Collector::collect(paths, &mut Placement::On(grid), options, progress)?;
@@ -110,7 +112,7 @@ impl Reads {
     pub fn load_without_grid<P: AsRef<Path>>(
         libraries: &[&[P]],
         bin_size: Position,
-        options: ReadOptions,
+        options: &ReadOptions,
         progress: &dyn Progress,
     ) -> Result<Vec<Self>> {
         let mut placement = Placement::open();
