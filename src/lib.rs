@@ -8,11 +8,15 @@ pub mod genome;
 pub mod pack;
 
 #[cfg(feature = "analysis")]
+pub mod background;
+#[cfg(feature = "analysis")]
 pub mod differential;
 #[cfg(feature = "analysis")]
 pub mod io;
 #[cfg(feature = "analysis")]
 pub mod report;
+#[cfg(feature = "analysis")]
+pub mod simulate;
 #[cfg(feature = "analysis")]
 pub mod stats;
 

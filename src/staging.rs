@@ -67,6 +67,12 @@ impl Staging {
         fill(&mut out).and_then(|()| out.flush()).at(path)
     }
 
+    /// Where the file that was created last lies for now.
+    #[cfg(feature = "analysis")]
+    pub(crate) fn last_temporary(&self) -> Option<&Path> {
+        self.files.last().map(|(temporary, _)| &**temporary)
+    }
+
     /// Gives every file its name.
     pub fn commit(self) -> Result<()> {
         // Some file systems report a full disk only now, so sync them all before the first rename.

@@ -94,7 +94,7 @@ impl Arguments {
         let contigs = self.genome.as_deref().map(genome::read_contigs).transpose()?;
         let fine = if self.bin_size.is_multiple_of(FINE_BIN) { FINE_BIN } else { self.bin_size };
         let (columns, names) =
-            sample::load(&samples, GridChoice::Bins(fine, contigs), self.filters.options(console), console)?;
+            sample::load(&samples, GridChoice::Bins(fine, contigs), &self.filters.options(), console)?;
         for column in &columns {
             column.info().reads.into_iter().for_each(|totals| console.note_reads(column.id(), totals));
         }

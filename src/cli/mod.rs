@@ -6,6 +6,7 @@ mod diff;
 mod info;
 mod options;
 mod query;
+mod simulate;
 mod verify;
 
 use std::ffi::OsString;
@@ -42,6 +43,7 @@ enum Command {
     Info(info::Arguments),
     Verify(verify::Arguments),
     Query(query::Arguments),
+    Simulate(simulate::Arguments),
     Diff(diff::Arguments),
 }
 
@@ -51,6 +53,7 @@ impl Command {
             Self::Build(arguments) => arguments.run(console),
             Self::Info(arguments) => arguments.run(),
             Self::Verify(arguments) => arguments.run(console),
+            Self::Simulate(arguments) => arguments.run(console),
             Self::Query(arguments) => arguments.run(console),
             Self::Diff(arguments) => arguments.run(console),
         }

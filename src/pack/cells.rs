@@ -37,6 +37,19 @@ fn place(cell: usize) -> (usize, usize) {
     (cell / BLOCK_CELLS % BLOCKS * 128 + cell % 4 * 32 + cell / 8 % 32, cell & 4)
 }
 
+/// A copy from one cell to another, each given as its byte and its index.
+#[derive(Clone, Copy)]
+pub struct Move {
+    from: (u16, u16),
+    to: (u16, u16),
+}
+
+impl Move {
+    pub fn new(from: usize, to: usize) -> Self {
+        Self { from: (place(from).0 as u16, from as u16), to: (place(to).0 as u16, to as u16) }
+    }
+}
+
 impl Cells {
     /// The cells that hold `counts`, and zeros after them.
     pub fn from_counts(counts: &[u32]) -> Self {
@@ -81,15 +94,22 @@ impl Cells {
         }
     }
 
-    /// One count. The overflow list must be in order, as it is after decoding.
-    #[inline]
-    pub fn get(&self, cell: usize) -> u32 {
-        let nibble = self.nibble(cell);
-        if nibble < NIBBLE_MAX {
-            return nibble;
+    /// Copies counts from a decoded chunk to cells that are still zero. The moves are in order of their source.
+    pub fn take_from(&mut self, source: &Self, moves: &[Move]) {
+        if source.empty || moves.is_empty() {
+            return;
         }
-        let found = self.overflow.binary_search_by_key(&(cell as u16), |&(cell, _)| cell);
-        nibble + found.map_or(0, |index| self.overflow[index].1)
+        let (from, to) = (source.bytes(), self.nibbles.as_flattened_mut().as_flattened_mut());
+        for step in moves {
+            let nibble = from[usize::from(step.from.0) % from.len()] >> (step.from.1 & 4) & 15;
+            to[usize::from(step.to.0) % from.len()] |= nibble << (step.to.1 & 4);
+        }
+        for &(cell, rest) in &source.overflow {
+            if let Ok(index) = moves.binary_search_by_key(&cell, |step| step.from.1) {
+                self.overflow.push((moves[index].to.1, rest));
+            }
+        }
+        self.empty = false;
     }
 
     /// Copies the counts of the cells in `window` to `out`, which is as long.

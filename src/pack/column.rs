@@ -128,6 +128,12 @@ impl Column {
         NonZero::new(self, strand)
     }
 
+    /// False only if a tile holds no count. For a freshly binned column, exactly then. It reads nothing.
+    #[cfg(feature = "analysis")]
+    pub(crate) fn may_hold_counts(&self, tile: usize) -> bool {
+        self.pack.0.offsets[tile] < self.pack.0.offsets[tile + 1]
+    }
+
     /// The pack whose stored YᵀY covers this column, and the column's index there.
     pub(super) fn gram_place(&self) -> Option<(&Pack, usize)> {
         let store = &self.pack.0;

@@ -51,11 +51,6 @@ impl<'a> Cursor<'a> {
         Ok(())
     }
 
-    /// Whether a column's chunk in a tile holds no count.
-    pub fn is_empty(&mut self, tile: usize, column: usize, strand: Strand) -> Result<bool> {
-        Ok(self.chunk(tile, column, strand)?.is_empty())
-    }
-
     /// The encoded counts of the cursor's `column`th column.
     pub(super) fn chunk(&mut self, tile: usize, column: usize, strand: Strand) -> Result<&[u8]> {
         self.seek(tile)?;

@@ -63,11 +63,12 @@ impl Gram {
         subset
     }
 
-    /// The entry of each strand and parity, to change.
-    pub(crate) fn entries_mut(&mut self, a: usize, b: usize) -> [[&mut u128; 2]; 2] {
-        self.triangles
-            .each_mut()
-            .map(|pair| pair.each_mut().map(|triangle| &mut triangle[triangle_index(a, b)]))
+    /// Adds to one entry, by strand and parity.
+    #[cfg(feature = "analysis")]
+    pub(crate) fn add_to_entry(&mut self, a: usize, b: usize, sums: [[u128; 2]; 2]) {
+        for (triangle, sum) in self.triangles.as_flattened_mut().iter_mut().zip(sums.as_flattened()) {
+            triangle[triangle_index(a, b)] += sum;
+        }
     }
 
     /// Copies the entries among some controls and the intercept. Each pair is an index here and one there.

@@ -36,13 +36,16 @@ pub use writer::{Layout, Tile, Writer};
 /// What the ridge needs to run its passes on decoded chunks.
 #[cfg(feature = "analysis")]
 pub(crate) mod scan {
-    pub use super::cells::Cells;
+    pub use super::cells::{Cells, Move};
     pub use super::cursor::Cursor;
     pub use super::gram::GramSums;
     pub use super::kernel::dot::Operand;
     pub use super::kernel::weigh::{WeightedSum, Weights};
     pub use super::pool::Pool;
     pub use super::source::Spill;
+
+    /// The tiles that a thread takes at a time. Neighbours share mapped pages.
+    pub const TILE_RUN: usize = 8;
 }
 
 use std::ops::Range;

@@ -3,14 +3,14 @@
 use std::sync::{Mutex, PoisonError};
 
 /// Makes no more states than ever run at once, so large buffers and sums cost one for each thread.
-pub struct Pool<T, F> {
+pub struct Pool<'a, T> {
     idle: Mutex<Vec<T>>,
-    make: F,
+    make: Box<dyn Fn() -> T + Send + Sync + 'a>,
 }
 
-impl<T, F: Fn() -> T> Pool<T, F> {
-    pub fn new(make: F) -> Self {
-        Self { idle: Mutex::default(), make }
+impl<'a, T> Pool<'a, T> {
+    pub fn new(make: impl Fn() -> T + Send + Sync + 'a) -> Self {
+        Self { idle: Mutex::default(), make: Box::new(make) }
     }
 
     /// Runs `work` on a state that nothing else is using.

@@ -87,8 +87,8 @@ impl WeightedSum {
         }
     }
 
-    /// Writes the sum for the first `out.len()` cells, and starts a new one.
-    pub fn finish(&mut self, weights: &Weights, out: &mut [f32]) {
+    /// Writes the sum for the first `out.len()` cells.
+    pub fn finish(&self, weights: &Weights, out: &mut [f32]) {
         let mut block_values = [0.0; BLOCK_CELLS];
         for (block, out) in out.chunks_mut(BLOCK_CELLS).enumerate() {
             for vector in 0..4 {
@@ -108,6 +108,10 @@ impl WeightedSum {
                 *out = (value + rest) as f32;
             }
         }
+    }
+
+    /// Starts a new sum.
+    pub fn clear(&mut self) {
         self.limbs.iter_mut().for_each(|sums| sums.0.fill([[0; 32]; 8]));
         self.overflow.fill(0.0);
     }

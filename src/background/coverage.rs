@@ -1,0 +1,214 @@
+//! Which bins an IP could have covered, and which should not steer its fit.
+//!
+//! Pipelines strip blacklisted regions or whole contigs from an IP while the controls keep their reads
+//! there, and least squares would answer by shrinking every weight. Pile-ups and the IP's own peaks would
+//! outweigh the ordinary bins. The deepest few controls, pooled, are enough to find all three.
+
+use std::ops::Range;
+
+use bitvec::prelude::*;
+use rayon::prelude::*;
+
+use crate::error::Result;
+use crate::genome::{Bin, Grid, Region, Strand};
+use crate::pack::scan::{Cells, Cursor, Pool, TILE_RUN};
+use crate::pack::{Column, TILE_BINS, tile_bins, tile_count};
+
+const POOLED_CONTROLS: usize = 8;
+/// The depths of the IP and of the pool are measured on at most this many tiles.
+const SAMPLED_TILES: usize = 64;
+/// A stretch without reads where this many were due is no accident.
+const MISSING_READS: f32 = 20.0;
+/// A bin of the pool is a pile-up at this many times its mean, plus this many reads.
+const PILE_UP: (f32, f32) = (20.0, 10.0);
+/// A bin of the IP is a clear peak at this many times its expectation, plus this many reads.
+const PEAK: (f32, f32) = (5.0, 5.0);
+/// Taking a bin out of YᵀY costs the square of the number of controls. Above this many, bins where the
+/// controls are as empty as the IP stay in: they tell only on the intercept, which is then near zero anyway.
+const FEW_CONTROLS: usize = 32;
+
+/// Masks over the bins of one IP.
+#[derive(Clone, Debug)]
+pub struct Coverage {
+    /// Blacklisted bins, contigs without reads, and stretches too long to be empty by chance.
+    pub uncovered: BitVec,
+    /// The controls' pile-ups.
+    pub pile_ups: BitVec,
+    /// What to leave out of the fit: those two, and the IP's clear peaks.
+    pub excluded: BitVec,
+}
+
+/// Reads in an average covered bin, over both strands.
+#[derive(Clone, Copy)]
+struct Depths {
+    ip: f32,
+    pool: f32,
+}
+
+impl Coverage {
+    /// Surveys an IP against its controls, which are on its grid.
+    pub fn survey(ip: &Column, controls: &[Column], blacklist: &[Region]) -> Result<Self> {
+        let mut columns: Vec<Column> =
+            controls.iter().filter(|control| control.info().digest != ip.info().digest).cloned().collect();
+        columns.sort_by_key(|control| std::cmp::Reverse(control.info().total()));
+        columns.truncate(POOLED_CONTROLS);
+        columns.push(ip.clone());
+        let grid = &**Column::common_grid(&columns)?;
+        let readers = Pool::new(|| Reader::new(&columns));
+        let occupied: Vec<usize> = (0..tile_count(grid)).filter(|&tile| ip.may_hold_counts(tile)).collect();
+        let depths = Depths::measure(&occupied, &readers)?;
+
+        let survey_run = |run: &[usize]| {
+            let survey = |reader: &mut Reader, tile| {
+                Ok(TileSurvey::of(tile, reader.load(tile)?, depths, controls.len() <= FEW_CONTROLS))
+            };
+            readers.with(|reader| run.iter().map(|&tile| survey(reader, tile)).collect::<Result<Vec<_>>>())
+        };
+        let surveys: Vec<Vec<TileSurvey>> =
+            occupied.par_chunks(TILE_RUN).map(survey_run).collect::<Result<_>>()?;
+
+        let mut coverage = Self {
+            uncovered: bitvec![1; grid.bins()],
+            pile_ups: bitvec![0; grid.bins()],
+            excluded: bitvec![1; grid.bins()],
+        };
+        for survey in surveys.iter().flatten() {
+            let bins = tile_bins(grid, survey.tile);
+            let masks = [&mut coverage.uncovered, &mut coverage.pile_ups, &mut coverage.excluded];
+            masks
+                .into_iter()
+                .zip(&survey.masks)
+                .for_each(|(mask, part)| mask[bins.clone()].copy_from_bitslice(part));
+        }
+        let unread = contigs_without_reads(
+            grid,
+            surveys.iter().flatten().flat_map(|survey| &survey.contigs_with_reads),
+        );
+        for bins in unread.chain(blacklist.iter().map(|&region| grid.region_bins(region))) {
+            coverage.uncovered[bins.clone()].fill(true);
+            coverage.excluded[bins].fill(true);
+        }
+        Ok(coverage)
+    }
+}
+
+fn contigs_without_reads<'a>(
+    grid: &Grid,
+    with_reads: impl Iterator<Item = &'a usize>,
+) -> impl Iterator<Item = Range<Bin>> {
+    let mut unread = bitvec![1; grid.contigs().len()];
+    with_reads.for_each(|&contig| unread.set(contig, false));
+    (0..unread.len()).filter(move |&contig| unread[contig]).map(|contig| grid.contig_bins(contig))
+}
+
+impl Depths {
+    /// The IP's depth is taken between reads at most 10 kb apart, so that empty stretches do not thin it.
+    fn measure(occupied: &[usize], readers: &Pool<'_, Reader<'_>>) -> Result<Self> {
+        let (mut bins, mut ip, mut pool) = (0.0f64, 0.0f64, 0.0f64);
+        for &tile in occupied.iter().step_by(occupied.len().div_ceil(SAMPLED_TILES).max(1)) {
+            readers.with(|reader| {
+                let counts = reader.load(tile)?;
+                let window = (10_000 / counts.grid.bin_size() as usize).clamp(1, TILE_BINS);
+                for (own, pooled) in counts.ip.chunks(window).zip(counts.pool.chunks(window)) {
+                    if own.iter().any(|&count| count > 0.0) {
+                        bins += own.len() as f64;
+                        ip += f64::from(own.iter().sum::<f32>());
+                        pool += f64::from(pooled.iter().sum::<f32>());
+                    }
+                }
+                Ok::<_, crate::Error>(())
+            })?;
+        }
+        Ok(Self { ip: (ip / bins.max(1.0)) as f32, pool: (pool / bins.max(1.0)) as f32 })
+    }
+}
+
+struct TileSurvey {
+    tile: usize,
+    /// Uncovered, pile-ups, excluded.
+    masks: [BitVec; 3],
+    contigs_with_reads: Vec<usize>,
+}
+
+impl TileSurvey {
+    fn of(tile: usize, Counts { grid, ip, pool }: Counts<'_>, depths: Depths, few_controls: bool) -> Self {
+        let [mut uncovered, mut pile_ups, mut excluded] = [0, 1, 2].map(|_| bitvec![0; ip.len()]);
+        let to_ip = if depths.pool > 0.0 { depths.ip / depths.pool } else { 0.0 };
+        // An empty stretch is uncovered if its length or the controls' reads in it make it improbable.
+        let mut close_gap = |gap: Range<usize>, due: f32, excluded: &mut BitVec| {
+            if due.max(gap.len() as f32 * depths.ip) >= MISSING_READS {
+                uncovered[gap.clone()].fill(true);
+                if few_controls || due >= MISSING_READS {
+                    excluded[gap].fill(true);
+                }
+            }
+        };
+        let (mut gap_start, mut due) = (0, 0.0f32);
+        for (cell, (&own, &pooled)) in ip.iter().zip(pool).enumerate() {
+            let piled = pooled > PILE_UP.0 * depths.pool + PILE_UP.1;
+            if piled || own > PEAK.0 * depths.ip.max(pooled * to_ip) + PEAK.1 {
+                pile_ups.set(cell, piled);
+                excluded.set(cell, true);
+            }
+            if own > 0.0 && due.max((cell - gap_start) as f32 * depths.ip) >= MISSING_READS {
+                close_gap(gap_start..cell, due, &mut excluded);
+            }
+            (gap_start, due) = if own > 0.0 { (cell + 1, 0.0) } else { (gap_start, due + pooled * to_ip) };
+        }
+        close_gap(gap_start..ip.len(), due, &mut excluded);
+
+        let bins = tile_bins(grid, tile);
+        let has_reads = |&contig: &usize| {
+            let own = grid.contig_bins(contig);
+            ip[own.start.max(bins.start) - bins.start..own.end.min(bins.end) - bins.start]
+                .iter()
+                .any(|&count| count > 0.0)
+        };
+        let contigs_with_reads =
+            (grid.contig_of(bins.start)..=grid.contig_of(bins.end - 1)).filter(has_reads).collect();
+        Self { tile, masks: [uncovered, pile_ups, excluded], contigs_with_reads }
+    }
+}
+
+/// One tile's counts over both strands.
+struct Counts<'a> {
+    grid: &'a Grid,
+    ip: &'a [f32],
+    pool: &'a [f32],
+}
+
+/// Reads the pooled controls and, as the last column, the IP.
+struct Reader<'a> {
+    columns: &'a [Column],
+    cursor: Cursor<'a>,
+    cells: Box<Cells>,
+    counts: Vec<u32>,
+    sums: [Vec<f32>; 2],
+}
+
+impl<'a> Reader<'a> {
+    fn new(columns: &'a [Column]) -> Self {
+        Self {
+            columns,
+            cursor: Cursor::new(columns),
+            cells: Box::default(),
+            counts: vec![0; TILE_BINS],
+            sums: [0, 1].map(|_| vec![0.0; TILE_BINS]),
+        }
+    }
+
+    fn load(&mut self, tile: usize) -> Result<Counts<'_>> {
+        self.sums.iter_mut().for_each(|sums| sums.fill(0.0));
+        for column in 0..self.columns.len() {
+            for strand in Strand::BOTH {
+                self.cursor.decode(tile, column, strand, &mut self.cells)?;
+                self.cells.copy_to(0..TILE_BINS, &mut self.counts);
+                let sums = &mut self.sums[usize::from(column + 1 == self.columns.len())];
+                sums.iter_mut().zip(&self.counts).for_each(|(sum, &count)| *sum += count as f32);
+            }
+        }
+        let grid = self.columns[0].grid();
+        let cells = tile_bins(grid, tile).len();
+        Ok(Counts { grid, ip: &self.sums[1][..cells], pool: &self.sums[0][..cells] })
+    }
+}

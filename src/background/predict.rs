@@ -1,0 +1,123 @@
+//! Pass two: the weighted sum of the controls.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::Fit;
+use crate::error::{Error, Result};
+use crate::genome::{Bin, Grid, Strand};
+use crate::pack::scan::{Cells, Cursor, Pool, TILE_RUN, WeightedSum, Weights};
+use crate::pack::{Column, Parity, TILE_BINS, tile_bins};
+
+/// Controls that are decoded before they are summed. More would fall out of the cache.
+const GROUP: usize = 16;
+
+/// The expected counts of a run of bins, for the forward and the reverse strand. They can be negative.
+pub type Background = [Vec<f32>; 2];
+
+/// Computes the backgrounds of some fits, decoding their controls once for all of them.
+pub struct Predictor<'a> {
+    grid: &'a Grid,
+    controls: &'a [Column],
+    /// For each fit and strand.
+    weights: Vec<[Weights; 2]>,
+    workers: Pool<'a, Worker<'a>>,
+}
+
+struct Worker<'a> {
+    cursor: Cursor<'a>,
+    group: Vec<Cells>,
+    sums: Vec<WeightedSum>,
+    values: Vec<f32>,
+}
+
+impl<'a> Predictor<'a> {
+    /// The fits must come from one call of [`fit`](super::fit), on `grid`.
+    pub fn new(grid: &'a Grid, fits: &'a [Fit]) -> Self {
+        let controls = fits.first().map_or(&[][..], Fit::controls);
+        let rounded = |fit: &Fit, strand| {
+            let (for_even, for_odd) = (fit.weights(strand, Parity::Odd), fit.weights(strand, Parity::Even));
+            let mut pairs: Vec<[f64; 2]> =
+                for_even.iter().zip(for_odd).map(|(&even, &odd)| [even, odd]).collect();
+            let intercept = pairs.pop().unwrap_or_default();
+            Weights::new(pairs, intercept)
+        };
+        let workers = Pool::new(move || Worker {
+            cursor: Cursor::new(controls),
+            group: vec![Cells::default(); GROUP.min(controls.len())],
+            sums: fits.iter().map(|_| WeightedSum::default()).collect(),
+            values: vec![0.0; TILE_BINS],
+        });
+        let weights = fits.iter().map(|fit| Strand::BOTH.map(|strand| rounded(fit, strand))).collect();
+        Self { grid, controls, weights, workers }
+    }
+
+    /// Each fit's background over a run of bins, computed in parallel.
+    pub fn predict(&self, bins: Range<Bin>) -> Result<Vec<Background>> {
+        if bins.end > self.grid.bins() {
+            return Err(Error::request(format!("bins {bins:?} run past the last of {}", self.grid.bins())));
+        }
+        let tiles = bins.start / TILE_BINS..bins.end.div_ceil(TILE_BINS);
+        let mut backgrounds: Vec<Background> =
+            self.weights.iter().map(|_| [0, 1].map(|_| vec![0.0; tiles.len() * TILE_BINS])).collect();
+        self.fill(tiles.clone(), &mut backgrounds, |_| true, |value| value)?;
+        for values in backgrounds.as_flattened_mut() {
+            values.drain(..bins.start % TILE_BINS);
+            values.truncate(bins.len());
+        }
+        Ok(backgrounds)
+    }
+
+    /// Writes each fit's background over whole `tiles` to `out`, in any form. Tiles not `wanted` are not touched.
+    pub(crate) fn fill<T: Send>(
+        &self,
+        tiles: Range<usize>,
+        out: &mut [[Vec<T>; 2]],
+        wanted: impl Fn(usize) -> bool + Sync,
+        convert: impl Fn(f32) -> T + Sync,
+    ) -> Result<()> {
+        let mut cutters: Vec<_> =
+            out.as_flattened_mut().iter_mut().map(|values| values.chunks_mut(TILE_BINS)).collect();
+        let mut shares: Vec<(usize, Vec<&mut [T]>)> =
+            tiles.map(|tile| (tile, cutters.iter_mut().flat_map(Iterator::next).collect())).collect();
+        shares.par_chunks_mut(TILE_RUN).try_for_each(|run| {
+            self.workers.with(|worker| {
+                run.iter_mut().filter(|(tile, _)| wanted(*tile)).try_for_each(|(tile, out)| {
+                    self.sum_tile(worker, *tile, |fit, strand, values| {
+                        out[2 * fit + strand as usize]
+                            .iter_mut()
+                            .zip(values)
+                            .for_each(|(out, &value)| *out = convert(value));
+                    })
+                })
+            })
+        })
+    }
+
+    fn sum_tile(
+        &self,
+        worker: &mut Worker<'_>,
+        tile: usize,
+        mut emit: impl FnMut(usize, Strand, &[f32]),
+    ) -> Result<()> {
+        let values = &mut worker.values[..tile_bins(self.grid, tile).len()];
+        for strand in Strand::BOTH {
+            worker.sums.iter_mut().for_each(WeightedSum::clear);
+            for first in (0..self.controls.len()).step_by(GROUP) {
+                let group = &mut worker.group[..GROUP.min(self.controls.len() - first)];
+                for (control, cells) in (first..).zip(group.iter_mut()) {
+                    worker.cursor.decode(tile, control, strand, cells)?;
+                }
+                for (sum, weights) in worker.sums.iter_mut().zip(&self.weights) {
+                    sum.add(&weights[strand as usize], first, group);
+                }
+            }
+            for (fit, (sum, weights)) in worker.sums.iter().zip(&self.weights).enumerate() {
+                sum.finish(&weights[strand as usize], values);
+                emit(fit, strand, values);
+            }
+        }
+        Ok(())
+    }
+}
