@@ -1,0 +1,48 @@
+# `make demo` and `make test` install what they need. `.ci/run` runs the other checks too.
+
+VENV := .venv
+PYTHON := $(VENV)/bin/python
+PYTHON_FILES = $(shell git ls-files '*.py' '*.pyi')
+PYTHON_SOURCE = $(shell git ls-files '*.py' '*.pyi' | grep -Ev '(^|/)(tests/|test_)')
+
+# Tests check this crate's arithmetic and assertions, and share their built dependencies with the release.
+CHECKED := --config profile.release.package.ctrlpack.overflow-checks=true \
+           --config profile.release.package.ctrlpack.debug-assertions=true
+# Where rustup puts cargo, for a shell that was opened before it did.
+export PATH := $(PATH):$(HOME)/.cargo/bin
+
+.PHONY: build demo test test-data lint setup
+
+build: setup
+	cargo build --release --locked
+
+demo: build
+	cargo run --release --locked --quiet -- demo
+
+# Testing leaves the checked, slower binary in target/release, so build again afterwards.
+test: setup
+	cargo test --release --locked $(CHECKED)
+	$(MAKE) build
+
+# Needs the real data in ../shared.
+test-data:
+	tools/setup.sh build data
+	cargo test --release --locked $(CHECKED) --tests -- --ignored
+	$(MAKE) build
+
+lint: setup $(VENV)/installed
+	cargo fmt --check
+	cargo clippy --release --locked --all-targets -- --deny warnings
+	cargo check --release --locked --no-default-features
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check $(PYTHON_FILES)
+	$(if $(PYTHON_SOURCE),$(VENV)/bin/mypy $(PYTHON_SOURCE))
+
+setup:
+	@tools/setup.sh build
+
+$(VENV)/installed: tools/requirements.txt
+	tools/setup.sh python
+	python3 -m venv $(VENV)
+	$(PYTHON) -m pip install --quiet --requirement $<
+	touch $@
