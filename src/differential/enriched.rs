@@ -22,7 +22,7 @@ pub fn stretches(counts: &Counts) -> Vec<Range<Bin>> {
     found.flat_map(|stretch| cut_at_sites(counts, stretch)).collect()
 }
 
-/// The usual total of a bin that has reads: the mean of those within three deviations above that mean.
+/// The usual total of a bin that has reads: the mean of those that are not far above that mean.
 fn background(counts: &Counts) -> f64 {
     let mut bins = vec![0.0; counts.totals.len()];
     counts.occupied().for_each(|bin| bins[counts.level(bin)] += 1.0);
@@ -32,7 +32,7 @@ fn background(counts: &Counts) -> f64 {
             kept.fold((0.0, 0.0), |sums, (total, bins)| (sums.0 + total * bins, sums.1 + bins));
         reads / bins
     };
-    (0..50).fold(f64::INFINITY, |mean, _| mean_up_to(mean + 3.0 * mean.sqrt()))
+    (0..50).fold(f64::INFINITY, |mean, _| mean_up_to(mean + mean.max(3.0 * mean.sqrt())))
 }
 
 /// The runs of `bins` whose evidence for twice the `background` is greatest, by one cumulative sum.

@@ -7,6 +7,7 @@ use super::{Call, Change, GeneScore, Normalization, Profile};
 use crate::error::{Error, Result};
 use crate::genome::{Bin, Contigs, Region};
 use crate::io::annotation::Gene;
+use crate::stats::fdr::benjamini_hochberg;
 use crate::stats::mixture::{self, Mixture, Null};
 
 /// With fewer genes that have reads, the mixture cannot tell its null, and their counts are tested.
@@ -51,18 +52,19 @@ impl Genes {
 
 pub(super) fn test(tester: &Tester, genes: &[Gene]) -> Result<Genes> {
     let grid = &tester.counts.grid;
-    let (mut changes, mut tested, mut tallies) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut changes, mut tested, mut tallies, mut scores) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for gene in genes {
         let region = locate(gene, grid.contigs());
         let bins = region.map_or(0..0, |region| grid.region_bins(region));
-        let (tally, score) = (tester.tally(bins.clone()), score(tester, bins));
+        let (tally, score) = (tester.tally(bins.clone()), Score::of(tester, bins));
         let change = tester.change(&tally);
         // Genes without reads would all score zero, and a normal would collapse onto them.
         if tally.total() > 0.0 {
             tested.push(changes.len());
             tallies.push(tally);
+            scores.push(score);
         }
-        changes.push(GeneChange { gene: gene.clone(), region, score, change, profiles: None });
+        changes.push(GeneChange { gene: gene.clone(), region, score: score.value, change, profiles: None });
     }
     if let Some(Gene { id, contig, .. }) = genes.first()
         && changes.iter().all(|gene| gene.region.is_none())
@@ -74,10 +76,9 @@ pub(super) fn test(tester: &Tester, genes: &[Gene]) -> Result<Genes> {
             genes[0].span().start + 1
         )));
     }
-    let scores: Vec<f64> = tested.iter().map(|&gene| changes[gene].score).collect();
-    let (mixture, results) = match by_mixture(tester, &tallies, scores)? {
+    let (mixture, results) = match by_mixture(tester, &tallies, &scores)? {
         Some((mixture, results)) => (Some(mixture), results),
-        None => (None, tester.test(&tallies)?),
+        None => (None, by_counts(tester, &tallies)?),
     };
     tested.into_iter().zip(results).for_each(|(gene, change)| changes[gene].change = change);
     Ok(Genes { changes, mixture })
@@ -89,29 +90,52 @@ fn locate(gene: &Gene, contigs: &Contigs) -> Option<Region> {
     (start < end).then_some(Region { contig, start, end })
 }
 
-fn score(tester: &Tester, bins: Range<Bin>) -> f64 {
-    let occupied = bins.filter(|&bin| tester.counts.total(bin) > 0.0);
-    let differences = occupied.map(|bin| tester.expectation.difference(tester.counts, bin).normalised);
-    let (sum, bins) = differences.fold((0.0, 0.0), |(sum, bins), difference| (sum + difference, bins + 1.0));
-    match tester.options.gene_score {
-        GeneScore::Scaled => sum / f64::max(bins, 1.0).sqrt(),
-        GeneScore::Sum => sum,
+#[derive(Clone, Copy)]
+struct Score {
+    value: f64,
+    /// How fast the value moves with the logarithm of a fold along the whole gene.
+    slope: f64,
+}
+
+impl Score {
+    fn of(Tester { counts, expectation, options, .. }: &Tester, bins: Range<Bin>) -> Self {
+        let (mut value, mut slope, mut occupied) = (0.0, 0.0, 0.0);
+        for bin in bins.filter(|&bin| counts.total(bin) > 0.0) {
+            let level = &expectation.levels[counts.level(bin)];
+            value += expectation.difference(counts, bin).normalised;
+            slope += counts.pool(&level.reads).iter().product::<f64>() / counts.total(bin) / level.spread;
+            occupied += 1.0;
+        }
+        let divisor =
+            if options.gene_score == GeneScore::Scaled { f64::max(occupied, 1.0).sqrt() } else { 1.0 };
+        Self { value: value / divisor, slope: slope / divisor }
     }
+}
+
+fn by_counts(tester: &Tester, tallies: &[Tally]) -> Result<Vec<Change>> {
+    let (statistics, p_values) = tester.test(tallies)?;
+    let q_values = benjamini_hochberg(&p_values, p_values.len() as f64);
+    let judge = |at: usize| {
+        tester.change(&tallies[at]).judged(statistics[at], q_values[at].probability(), tester.options.q_value)
+    };
+    Ok((0..tallies.len()).map(judge).collect())
 }
 
 /// The mixture and its calls. It takes most genes to be unchanged, so it serves only where LOESS does.
 fn by_mixture(
     tester: &Tester,
     tallies: &[Tally],
-    mut scores: Vec<f64>,
+    scores: &[Score],
 ) -> Result<Option<(Mixture, Vec<Change>)>> {
     if tester.scaling.normalization != Normalization::Loess || tallies.len() < LEAST_GENES {
         return Ok(None);
     }
+    let (mut scores, sensitivities): (Vec<f64>, Vec<f64>) =
+        scores.iter().map(|score| (score.value, score.slope.powi(2))).unzip();
     let mut null = Null::Free;
     if tester.options.gene_score == GeneScore::Scaled {
         // Noise that is shared along a gene does not average out, and would favour long, strong genes.
-        let variances = variances_if_mostly_unchanged(tallies, &scores)?;
+        let variances = variances_if_mostly_unchanged(&sensitivities, &scores)?;
         scores.iter_mut().zip(variances).for_each(|(score, variance)| *score /= variance.sqrt());
         null = Null::Central;
     }

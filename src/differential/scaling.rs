@@ -89,15 +89,20 @@ impl Scaling {
         )
     }
 
-    /// What to do if LOESS removed a shift that is large enough to matter.
-    pub fn warning(&self) -> Option<String> {
-        let (change, ip) = if self.global_shift < 0.0 { ("loss", "weaker") } else { ("gain", "stronger") };
-        (self.normalization == Normalization::Loess && self.global_shift.abs() > LEAST_SHIFT).then(|| {
-            format!(
-                "The shift may be a global {change} of binding, or only a {ip} IP. If it is real, use \
-                 --normalize background or --scale-factors."
-            )
-        })
+    /// What the user must judge, if the shift is large and no scale factors vouch for it.
+    pub fn warning(&self) -> Option<&'static str> {
+        match self.normalization {
+            _ if self.global_shift.abs() <= LEAST_SHIFT => None,
+            Normalization::ScaleFactors(_) => None,
+            Normalization::Background => Some(
+                "The shift is taken as a change in binding. If the conditions' IPs were done in separate \
+                 batches it may be technical; then use --normalize loess or --scale-factors.",
+            ),
+            Normalization::Auto | Normalization::Loess => Some(
+                "The shift may be a global change in binding, or only a difference between the IPs. If it is \
+                 real, use --normalize background or --scale-factors.",
+            ),
+        }
     }
 
     /// Each sample's share of the reads wherever nothing changed.

@@ -6,11 +6,10 @@ use rayon::prelude::*;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::counts::Counts;
-use super::expectation::Expectation;
+use super::expectation::{Expectation, counting_spread};
 use super::{Call, Change, Normalization, Options, Scaling};
 use crate::error::Result;
 use crate::genome::Bin;
-use crate::stats::fdr::benjamini_hochberg;
 use crate::stats::tail::LogProb;
 use crate::stats::variance_trend::VarianceTrend;
 
@@ -26,6 +25,8 @@ pub struct Tally {
     expected: [f64; 2],
     /// Pearson's χ² of the replicates about their conditions.
     disagreement: f64,
+    /// The variance that the normalisation expects of its bins, in units of the counting noise.
+    bin_noise: f64,
 }
 
 impl Tally {
@@ -67,11 +68,20 @@ impl Tester<'_> {
         let counts = self.counts;
         let observed = counts.sums(bins.clone());
         let mut expected = vec![0.0; observed.len()];
-        for level in bins.map(|bin| &self.expectation.levels[counts.level(bin)]) {
+        let (mut fitted_squares, mut counting_squares) = (0.0, f64::MIN_POSITIVE);
+        for bin in bins {
+            let level = &self.expectation.levels[counts.level(bin)];
             expected.iter_mut().zip(&level.reads).for_each(|(sum, reads)| *sum += reads);
+            fitted_squares += level.spread.powi(2);
+            counting_squares += counting_spread(counts.pool(&level.reads)[0], counts.total(bin)).powi(2);
         }
-        let mut tally =
-            Tally { reads: counts.pool(&observed), expected: counts.pool(&expected), disagreement: 0.0 };
+        let bin_noise = fitted_squares / counting_squares;
+        let mut tally = Tally {
+            reads: counts.pool(&observed),
+            expected: counts.pool(&expected),
+            disagreement: 0.0,
+            bin_noise,
+        };
         for (sample, (observed, expected)) in observed.iter().zip(expected).enumerate() {
             let condition = usize::from(sample >= counts.treatments);
             let fitted = expected * tally.reads[condition] / tally.expected[condition];
@@ -123,12 +133,14 @@ impl Tester<'_> {
         Ok(points.iter().map(noise).collect())
     }
 
-    /// Tests each tally, all of which have reads, by a quasi-binomial test, and calls by q-value.
-    pub fn test(&self, tallies: &[Tally]) -> Result<Vec<Change>> {
+    /// The statistic and two-sided p-value of a quasi-binomial test of each tally, all of which have reads.
+    pub fn test(&self, tallies: &[Tally]) -> Result<(Vec<f64>, Vec<LogProb>)> {
         let roots: Vec<f64> = tallies.iter().map(Tally::signed_root).collect();
-        let variances =
+        let variances: Vec<f64> =
             if self.counts.replication() == 0 && self.scaling.normalization == Normalization::Loess {
-                variances_if_mostly_unchanged(tallies, &roots)?
+                let totals: Vec<f64> = tallies.iter().map(Tally::total).collect();
+                let trend = variances_if_mostly_unchanged(&totals, &roots)?;
+                tallies.iter().zip(trend).map(|(tally, trend)| trend.max(tally.bin_noise)).collect()
             } else {
                 self.replicate_noise(tallies)?.iter().map(|noise| noise.own).collect()
             };
@@ -141,20 +153,13 @@ impl Tester<'_> {
                 StudentsT::new(0.0, 1.0, freedom.min(MOST_FREEDOM)).map_or(0.5, |t| t.sf(statistic.abs()));
             (statistic, LogProb::of((2.0 * tail).max(f64::MIN_POSITIVE)))
         };
-        let (statistics, p_values): (Vec<f64>, Vec<LogProb>) =
-            roots.par_iter().zip(&variances).map(test).unzip();
-        let results = tallies.iter().zip(statistics).zip(benjamini_hochberg(&p_values, 0.0));
-        let judge = |((tally, statistic), q): ((&Tally, f64), LogProb)| {
-            self.change(tally).judged(statistic, q.probability(), self.options.q_value)
-        };
-        Ok(results.map(judge).collect())
+        Ok(roots.par_iter().zip(&variances).map(test).unzip())
     }
 }
 
-/// The variance of each of `scores`, from their own trend against the tallies' totals.
-pub fn variances_if_mostly_unchanged(tallies: &[Tally], scores: &[f64]) -> Result<Vec<f64>> {
-    let points: Vec<_> =
-        tallies.iter().zip(scores).map(|(tally, score)| (tally.total(), score * score)).collect();
+/// The variance of each of `scores`, from their own trend against their `sizes`.
+pub fn variances_if_mostly_unchanged(sizes: &[f64], scores: &[f64]) -> Result<Vec<f64>> {
+    let points: Vec<_> = sizes.iter().zip(scores).map(|(&size, score)| (size, score * score)).collect();
     let trend = VarianceTrend::fit(&points, 1)?;
-    Ok(tallies.iter().map(|tally| trend.at(tally.total())).collect())
+    Ok(sizes.iter().map(|&size| trend.at(size)).collect())
 }

@@ -70,14 +70,15 @@ fn normalisation(found: &Comparison) -> Section {
 }
 
 fn fold_plot<'a>(changes: impl Iterator<Item = &'a Change> + Clone) -> Plot {
-    let plot = Plot::new("Reads", "log2 fold").horizontal(0.0).log_x();
+    let plot = Plot::new("Reads", "Normalised log2 fold").horizontal(0.0).log_x();
     [("Not called", Call::None), ("Down", Call::Down), ("Up", Call::Up)].into_iter().fold(
         plot,
         |plot, (name, call)| {
             let called = changes.clone().filter(|change| change.call == call);
             plot.points(
                 name,
-                called.map(|change| ((change.reads[0] + change.reads[1]) as f64, change.log2_fold)),
+                called
+                    .map(|change| ((change.reads[0] + change.reads[1]) as f64, change.normalized_log2_fold)),
             )
         },
     )

@@ -43,7 +43,7 @@ impl Limits {
         // In spreads: the farthest mean, the narrowest and widest normal, and the shortest tail.
         let [farthest, narrowest, widest, shortest] = match self.null {
             Null::Free => [f64::INFINITY, 0.1, f64::INFINITY, 0.1],
-            Null::Central => [0.5, 0.5, 1.5, 2.0],
+            Null::Central => [0.5, 0.5, 1.15, 2.0],
         }
         .map(|spreads| spreads * self.spread);
         for normal in &mut mixture.normals {
