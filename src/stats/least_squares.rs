@@ -37,6 +37,19 @@ impl Solver {
         let solution = &self.vectors * Col::from_fn(size, |i| rotated[i] * self.inverse_values[i]);
         solution.iter().zip(&self.scales).map(|(value, scale)| value * scale).collect()
     }
+
+    /// One entry on the diagonal of the inverse.
+    pub fn inverse_diagonal(&self, index: usize) -> f64 {
+        let parts =
+            self.vectors.row(index).iter().zip(&self.inverse_values).map(|(v, inverse)| v * v * inverse);
+        parts.sum::<f64>() * self.scales[index].powi(2)
+    }
+
+    /// The logarithm of the determinant, without the directions that were left out.
+    pub fn ln_determinant(&self) -> f64 {
+        let ln_product = |values: &[f64]| values.iter().filter(|&&v| v > 0.0).map(|v| v.ln()).sum::<f64>();
+        -ln_product(&self.inverse_values) - 2.0 * ln_product(&self.scales)
+    }
 }
 
 /// Least squares with no negative coefficient, for a handful of predictors: it tries all 2ⁿ supports.

@@ -1,7 +1,8 @@
 //! Upper tails of count distributions, in log space so that 1e-2000 still ranks.
 
-use std::f64::consts::LN_10;
+use std::f64::consts::{LN_10, PI, SQRT_2};
 
+use statrs::function::erf::erfc;
 use statrs::function::gamma::ln_gamma;
 
 /// Below this dispersion the negative binomial's gamma terms cancel badly, and it is Poisson anyway.
@@ -63,6 +64,13 @@ pub fn negative_binomial(count: u64, mean: f64, dispersion: f64) -> LogProb {
     }
 }
 
+/// P(|Z| ≥ |`z`|) for a standard normal variable.
+pub fn normal_two_sided(z: f64) -> LogProb {
+    let x = z.abs() / SQRT_2;
+    // The asymptotic series takes over before the function itself underflows.
+    LogProb(if x < 25.0 { erfc(x).ln().min(0.0) } else { -x * x - (x * PI.sqrt()).ln() - 0.5 / (x * x) })
+}
+
 /// 1 + r₀ + r₀r₁ + …, until the terms no longer matter.
 fn series(ratios: impl Iterator<Item = f64>) -> f64 {
     let (mut sum, mut term) = (1.0, 1.0);
@@ -95,6 +103,13 @@ mod tests {
         for (count, mean, dispersion, expected) in cases {
             let found = negative_binomial(count, mean, dispersion).0;
             assert!((found / expected - 1.0).abs() < 1e-9, "{count} {mean} {dispersion}: {found}");
+        }
+    }
+
+    #[test]
+    fn normal_tails_equal_those_of_r() {
+        for (z, expected) in [(1.96, -2.99581647117), (-30.0, -453.628096776), (200.0, -20005.5241337)] {
+            assert!((normal_two_sided(z).0 - expected).abs() < 1e-6, "{z}");
         }
     }
 }
