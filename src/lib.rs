@@ -12,6 +12,8 @@ pub mod background;
 #[cfg(feature = "analysis")]
 pub mod differential;
 #[cfg(feature = "analysis")]
+pub mod enrichment;
+#[cfg(feature = "analysis")]
 pub mod io;
 #[cfg(feature = "analysis")]
 pub mod report;

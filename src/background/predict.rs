@@ -43,13 +43,24 @@ impl<'a> Predictor<'a> {
             let intercept = pairs.pop().unwrap_or_default();
             Weights::new(pairs, intercept)
         };
+        let weights = fits.iter().map(|fit| Strand::BOTH.map(|strand| rounded(fit, strand))).collect();
+        Self::with_weights(grid, controls, weights)
+    }
+
+    /// Gives the plain sum of the `controls`, as if it were one fit.
+    pub(crate) fn pooling(grid: &'a Grid, controls: &'a [Column]) -> Self {
+        let ones = Strand::BOTH.map(|_| Weights::new(vec![[1.0; 2]; controls.len()], [0.0; 2]));
+        Self::with_weights(grid, controls, vec![ones])
+    }
+
+    fn with_weights(grid: &'a Grid, controls: &'a [Column], weights: Vec<[Weights; 2]>) -> Self {
+        let fits = weights.len();
         let workers = Pool::new(move || Worker {
             cursor: Cursor::new(controls),
             group: vec![Cells::default(); GROUP.min(controls.len())],
-            sums: fits.iter().map(|_| WeightedSum::default()).collect(),
+            sums: (0..fits).map(|_| WeightedSum::default()).collect(),
             values: vec![0.0; TILE_BINS],
         });
-        let weights = fits.iter().map(|fit| Strand::BOTH.map(|strand| rounded(fit, strand))).collect();
         Self { grid, controls, weights, workers }
     }
 

@@ -3,6 +3,7 @@
 mod build;
 mod console;
 mod diff;
+mod enrich;
 mod info;
 mod options;
 mod query;
@@ -45,6 +46,7 @@ enum Command {
     Query(query::Arguments),
     Simulate(simulate::Arguments),
     Diff(diff::Arguments),
+    Enrich(enrich::Arguments),
 }
 
 impl Command {
@@ -56,6 +58,7 @@ impl Command {
             Self::Simulate(arguments) => arguments.run(console),
             Self::Query(arguments) => arguments.run(console),
             Self::Diff(arguments) => arguments.run(console),
+            Self::Enrich(arguments) => arguments.run(console),
         }
     }
 }

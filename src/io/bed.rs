@@ -76,17 +76,21 @@ fn parse<const N: usize>(line: Line<'_>) -> Result<Record<'_, N>> {
     Ok(Record { line, contig: fields[0], start, end, fields })
 }
 
-/// Parses a coordinate. R writes 100000 as `1e+05` and pandas as `100000.0`, and both are exact.
+/// Parses a coordinate, or says on which line it is none.
 #[inline]
 pub fn position(line: &Line<'_>, field: &str) -> Result<Position> {
     const WHAT: &str = "a position (a whole number from 0 to 4294967295)";
-    field.parse().or_else(|_| {
+    exact_position(field).map_or_else(|| line.parse(field, WHAT), Ok)
+}
+
+/// Parses a coordinate. R writes 100000 as `1e+05` and pandas as `100000.0`, and both are exact.
+#[inline]
+pub(crate) fn exact_position(field: &str) -> Option<Position> {
+    field.parse().ok().or_else(|| {
         // 1.000 may be a thousand, and a spreadsheet's 1.23E+08 has lost digits.
         let doubtful = field.contains('E') || field.split_once('.').is_some_and(|(_, rest)| rest.len() == 3);
-        match field.parse::<f64>() {
-            Ok(value) if !doubtful && f64::from(value as Position) == value => Ok(value as Position),
-            _ => line.parse(field, WHAT),
-        }
+        let value: f64 = field.parse().ok()?;
+        (!doubtful && f64::from(value as Position) == value).then_some(value as Position)
     })
 }
 

@@ -7,6 +7,7 @@ pub mod binning;
 pub mod cell;
 pub mod export;
 pub mod genome;
+pub mod gmt;
 pub mod input;
 pub mod manifest;
 pub mod peak_file;

@@ -76,8 +76,9 @@ impl<'a> Line<'a> {
     }
 }
 
+/// A field without the white space and quotes around it.
 #[inline]
-fn unquoted(field: &str) -> &str {
+pub(crate) fn unquoted(field: &str) -> &str {
     let field = field.trim_ascii();
     field.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(field)
 }

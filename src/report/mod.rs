@@ -16,6 +16,7 @@ mod axis;
 mod bars;
 mod canvas;
 pub mod differential;
+pub mod enrichment;
 mod heat_map;
 mod number;
 mod page;

@@ -2,5 +2,6 @@
 
 mod build;
 mod diff;
+mod enrich;
 mod query;
 mod support;

@@ -1,0 +1,165 @@
+//! ChIP-Enrich and Poly-Enrich (Lee et al. 2020): a gene's peaks, given its locus and whether it is in a set.
+//!
+//! A set's likelihood is that of the whole universe with no gene in the set, which is condensed once to a few
+//! hundred rows, plus a correction for each member. So a test costs O(set), not O(universe).
+
+use std::f64::consts::LN_2;
+
+use super::Test;
+use super::trend::{Covariate, Trend};
+use crate::enrichment::Gene;
+use crate::error::Result;
+use crate::stats::condense::condense;
+use crate::stats::glm::{self, Family, Fit, Parameters, Rows};
+use crate::stats::smooth;
+use crate::stats::spline::Basis;
+use crate::stats::tail::{LogProb, normal_two_sided};
+
+/// Cells for each unit of the linear predictor, when the universe is condensed.
+const CELLS: f64 = 4.0;
+/// A set's model has an intercept, membership, and the smooths of length and of the controls.
+const WIDTH: usize = 4;
+const MEMBERSHIP: usize = 1;
+
+type Row = ([f64; WIDTH], f64, f64);
+
+fn row(member: bool, [length, control]: [f64; 2], count: f64, total: f64) -> Row {
+    ([1.0, f64::from(member), length, control], count, total)
+}
+
+pub struct Regression {
+    family: Family,
+    responses: Vec<f64>,
+    total: f64,
+    /// Each gene's centred value of the two smooths. Without controls, the second is 0.
+    smooths: Vec<[f64; 2]>,
+    /// The fit without a set.
+    null: Parameters,
+    condensed: Vec<Row>,
+}
+
+impl Regression {
+    /// The model of whether a gene has a peak.
+    pub fn of_presence(genes: &[&Gene]) -> Result<Self> {
+        Self::fit(genes, Family::Binary, genes.iter().map(|gene| f64::from(gene.peaks > 0)).collect())
+    }
+
+    pub fn fit(genes: &[&Gene], family: Family, responses: Vec<f64>) -> Result<Self> {
+        let (smooths, mut start) = fit_smooths(genes, &family, &responses)?;
+        start.coefficients = vec![start.coefficients[0], 0.0, 1.0, 1.0];
+        let pairs = || smooths.iter().copied().zip(responses.iter().copied());
+        let rows: Vec<_> = pairs().map(|(smooth, y)| row(false, smooth, 1.0, y)).collect();
+        let null = glm::fit(&Rows::new(&rows), &family, &[0.0; WIDTH], &start)?.parameters;
+        let cell = |smooth: [f64; 2]| smooth.map(|value| (value * CELLS).floor() as i32);
+        let counts = condense(pairs().map(|(smooth, _)| (cell(smooth), (smooth, 1.0))));
+        let totals = condense(pairs().map(|(smooth, y)| (cell(smooth), (smooth, y))));
+        let condensed = (counts.into_iter().map(|(smooth, count)| row(false, smooth, count, 0.0)))
+            .chain(totals.into_iter().map(|(smooth, total)| row(false, smooth, 0.0, total)))
+            .collect();
+        Ok(Self { family, total: responses.iter().sum(), responses, smooths, null, condensed })
+    }
+
+    /// The set's summed response and its size, then the universe's.
+    pub fn tally(&self, members: &[usize]) -> [f64; 4] {
+        let sum = members.iter().map(|&gene| self.responses[gene]).sum();
+        [sum, members.len() as f64, self.total, self.responses.len() as f64]
+    }
+
+    /// A likelihood ratio for counts, and a Wald test for presence.
+    pub fn test(&self, members: &[usize]) -> Result<Test> {
+        let [sum, size, total, genes] = self.tally(members);
+        let is_binary = matches!(self.family, Family::Binary);
+        // If the set or the rest has no peak, or only genes with one, half a peak keeps the effect finite.
+        let nudge = |sum: f64, size: f64| {
+            (f64::from(sum <= total * 1e-12) - f64::from(is_binary && sum == size)) / (2.0 * size)
+        };
+        let nudges = [nudge(total - sum, genes - size), nudge(sum, size)];
+        // Taking exact members from a condensed universe is sound only while most of the universe remains.
+        let dominates =
+            2.0 * size > genes || 2.0 * sum > total || (is_binary && 2.0 * (size - sum) > genes - total);
+        let fit = self.fit_set(members, dominates, [0.0; 2])?;
+        let separated = nudges != [0.0; 2];
+        let effect = match separated {
+            true => self.fit_set(members, dominates, nudges)?.parameters.coefficients[MEMBERSHIP],
+            false => fit.parameters.coefficients[MEMBERSHIP],
+        };
+        let p = match (is_binary, separated) {
+            (false, _) => normal_two_sided((2.0 * fit.gain).sqrt()),
+            (true, false) => wald(&fit, MEMBERSHIP),
+            // Wald's p is near 1 here. The likelihood ratio is now the chance of this most extreme outcome.
+            (true, true) => LogProb((LN_2 - fit.gain).min(0.0)),
+        };
+        Ok(Test::new(p, effect))
+    }
+
+    /// `nudges` are added to each response outside the set, and inside it.
+    fn fit_set(&self, members: &[usize], exactly: bool, nudges: [f64; 2]) -> Result<Fit> {
+        let gene = |gene: usize, member: bool| {
+            row(member, self.smooths[gene], 1.0, self.responses[gene] + nudges[usize::from(member)])
+        };
+        let mut rows: Vec<_>;
+        if exactly {
+            rows = (0..self.responses.len()).map(|index| gene(index, false)).collect();
+            members.iter().for_each(|&member| rows[member] = gene(member, true));
+        } else {
+            rows = self.condensed.clone();
+            let removed = |member: usize| row(false, self.smooths[member], -1.0, -self.responses[member]);
+            rows.extend(members.iter().flat_map(|&member| [removed(member), gene(member, true)]));
+        }
+        glm::fit(&Rows::new(&rows), &self.family, &[0.0; WIDTH], &self.null)
+    }
+
+    /// Each gene's expected response.
+    pub fn fitted(&self) -> Vec<f64> {
+        let b = &self.null.coefficients;
+        self.smooths
+            .iter()
+            .map(|[length, control]| self.family.mean(b[0] + b[2] * length + b[3] * control))
+            .collect()
+    }
+
+    /// Each gene's share in the score of a count model.
+    pub fn residuals(&self) -> Vec<f64> {
+        self.responses
+            .iter()
+            .zip(self.fitted())
+            .map(|(y, mean)| (y - mean) / (1.0 + mean / self.null.size))
+            .collect()
+    }
+
+    pub fn trends(&self, response: &'static str, genes: &[&Gene]) -> Vec<Trend> {
+        let fitted = self.fitted();
+        let trend = |covariate| Trend::new(response, covariate, genes, &self.responses, &fitted);
+        Covariate::BOTH.into_iter().filter_map(trend).collect()
+    }
+}
+
+/// The Wald test of one coefficient. One that the data say nothing of has p = 1.
+pub fn wald(fit: &Fit, column: usize) -> LogProb {
+    let z = fit.parameters.coefficients[column] / fit.information.inverse_diagonal(column).sqrt();
+    if z.is_finite() { normal_two_sided(z) } else { LogProb::CERTAIN }
+}
+
+/// Fits a spline of each covariate, and gives each gene's value of the two.
+fn fit_smooths(genes: &[&Gene], family: &Family, responses: &[f64]) -> Result<(Vec<[f64; 2]>, Parameters)> {
+    let mut rows: Vec<_> = responses.iter().map(|&y| (vec![1.0], 1.0, y)).collect();
+    let mut terms = [0..0, 0..0];
+    for (covariate, term) in Covariate::BOTH.into_iter().zip(&mut terms) {
+        let values: Vec<_> = genes.iter().map(|gene| covariate.of(gene).unwrap_or_default()).collect();
+        let (basis, first) = (Basis::new(&values)?, rows[0].0.len());
+        *term = first..first + basis.size();
+        rows.iter_mut().zip(values).for_each(|(row, value)| row.0.extend(basis.at(value)));
+    }
+    // With centred columns the smooths are centred too.
+    for column in 1..terms[1].end {
+        let mean = rows.iter().map(|row| row.0[column]).sum::<f64>() / rows.len() as f64;
+        rows.iter_mut().for_each(|row| row.0[column] -= mean);
+    }
+    let curved: Vec<_> =
+        terms.iter().map(|term| term.start + 1..term.end).filter(|term| !term.is_empty()).collect();
+    let mean = responses.iter().sum::<f64>() / rows.len() as f64;
+    let start = Parameters::flat(mean.ln(), terms[1].end);
+    let fit = smooth::fit(&Rows::new(&rows), family, &curved, &start)?.parameters;
+    let smooth = |row: &[f64]| terms.clone().map(|term| term.map(|j| row[j] * fit.coefficients[j]).sum());
+    Ok((rows.iter().map(|row| smooth(&row.0)).collect(), fit))
+}
