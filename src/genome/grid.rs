@@ -125,6 +125,16 @@ impl Grid {
         first + (start / self.bin_size) as usize..first + end.div_ceil(self.bin_size) as usize
     }
 
+    /// The bins that overlap a region, each with the number of bases that it shares with the region.
+    pub fn overlaps(&self, region: Region) -> impl Iterator<Item = (Bin, Position)> + use<> {
+        let (first, size) = (self.firsts[region.contig], u64::from(self.bin_size));
+        let (phase, end) = (self.phases[region.contig], region.end.min(self.contigs[region.contig].length));
+        self.region_bins(region).map(move |bin| {
+            let start = u64::from(phase) + (bin - first) as u64 * size;
+            (bin, ((start + size).min(end.into()) - start.max(region.start.into())) as Position)
+        })
+    }
+
     /// The contig of a bin below [`bins`](Self::bins).
     pub fn contig_of(&self, bin: Bin) -> usize {
         self.firsts.partition_point(|&first| first <= bin) - 1

@@ -190,8 +190,9 @@ fn push_field(text: &mut Vec<u8>, value: f64) {
             text.push(b'\t');
             text.extend(itoa::Buffer::new().format(whole).as_bytes());
         }
-        // Single precision hides the rounding of a decimal scale. Writing to memory cannot fail.
-        _ => drop(write!(text, "\t{}", value as f32)),
+        // Ten digits are all that a cell holds, and hide the binary rounding of a decimal scale. Writing to
+        // memory cannot fail.
+        _ => drop(write!(text, "\t{}", format!("{value:.9e}").parse().unwrap_or(value))),
     }
 }
 

@@ -2,21 +2,50 @@
 
 use std::io::BufReader;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::input::Input;
+use super::tracks::bigwig;
 use super::{alignments, bed, text};
 use crate::error::{Error, Result};
-use crate::genome::{Contig, Contigs, MAX_CONTIGS, Position};
+use crate::genome::{Contig, Contigs, Grid, MAX_CONTIGS, Position};
+use crate::pack::Pack;
 
-/// Reads contigs from a sizes file, a FASTA file or its `.fai`, or the header of a BAM, CRAM or SAM file.
+/// The bin size that is used where none is asked for.
+pub const DEFAULT_BIN_SIZE: Position = 100;
+
+/// Reads contigs from a sizes file, a FASTA file or its `.fai`, a bigWig, a pack, or the header of a BAM, CRAM
+/// or SAM file.
 pub fn read_contigs(path: &Path) -> Result<Contigs> {
+    contigs_of(&Input::open(path)?)
+}
+
+/// Bins over the contigs of any such file. A pack gives its own grid, unless another bin size is asked for.
+pub fn read_grid(path: &Path, bin_size: Option<Position>) -> Result<Arc<Grid>> {
     let input = Input::open(path)?;
-    let list = if alignments::recognises(&input)? {
-        alignments::header_contigs(&input)?
+    match stored_grid(&input)? {
+        Some(grid) if bin_size.is_none_or(|size| size == grid.bin_size()) => Ok(grid),
+        _ => Ok(Arc::new(Grid::new(contigs_of(&input)?, bin_size.unwrap_or(DEFAULT_BIN_SIZE))?)),
+    }
+}
+
+fn stored_grid(input: &Input) -> Result<Option<Arc<Grid>>> {
+    let open = || Ok(Arc::clone(Pack::open(input.path())?.grid()));
+    Pack::recognises(&input.peek(16)?).then(open).transpose()
+}
+
+fn contigs_of(input: &Input) -> Result<Contigs> {
+    if let Some(grid) = stored_grid(input)? {
+        return Ok(grid.contigs().clone());
+    }
+    let list = if alignments::recognises(input)? {
+        alignments::header_contigs(input)?
+    } else if bigwig::recognises(input)? {
+        bigwig::contigs(input)?
     } else if input.peek(1)? == b">" {
-        from_fasta(&input)?
+        from_fasta(input)?
     } else {
-        from_sizes(&input)?
+        from_sizes(input)?
     };
     if list.is_empty() {
         return Err(Error::input(
@@ -37,16 +66,43 @@ pub fn from_any_header(paths: &[impl AsRef<Path>]) -> Result<Option<Contigs>> {
     Ok(None)
 }
 
-fn from_fasta(input: &Input) -> Result<Vec<Contig>> {
+/// The first of these files that lists contigs with their lengths: alignments, FASTA or bigWig, and no pipe.
+pub fn first_with_lengths<'a>(paths: &[&'a Path]) -> Result<Option<&'a Path>> {
+    for &path in paths.iter().filter(|path| path.is_file()) {
+        let input = Input::open(path)?;
+        if alignments::recognises(&input)? || bigwig::recognises(&input)? || input.peek(1)? == b">" {
+            return Ok(Some(path));
+        }
+    }
+    Ok(None)
+}
+
+/// Calls `visit` with each sequence of a FASTA file, and its bases.
+pub(super) fn for_each_sequence(
+    input: &Input,
+    mut visit: impl FnMut(Contig, &[u8]) -> Result<()>,
+) -> Result<()> {
+    if input.peek(1)? != b">" {
+        return Err(Error::input(input.name(), "expected FASTA, which begins with >"));
+    }
     let mut reader = noodles_fasta::io::Reader::new(BufReader::new(input.decompressed()?));
-    let contig = |record: noodles_fasta::Record| {
+    reader.records().try_for_each(|record| {
+        let record = record.map_err(|source| input.read_error(source))?;
         let name = String::from_utf8_lossy(record.name()).into_owned();
         let too_long =
             |_| Error::input(input.name(), format!("{name} is over the limit of {} bases", Position::MAX));
         let length = record.sequence().len().try_into().map_err(too_long)?;
-        Ok(Contig { name, length })
-    };
-    reader.records().map(|record| contig(record.map_err(|source| input.read_error(source))?)).collect()
+        visit(Contig { name, length }, record.sequence().as_ref())
+    })
+}
+
+fn from_fasta(input: &Input) -> Result<Vec<Contig>> {
+    let mut list = Vec::new();
+    for_each_sequence(input, |contig, _| {
+        list.push(contig);
+        Ok(())
+    })?;
+    Ok(list)
 }
 
 fn from_sizes(input: &Input) -> Result<Vec<Contig>> {

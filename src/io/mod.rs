@@ -16,3 +16,4 @@ pub mod sample;
 pub mod table;
 pub mod text;
 pub mod track_writer;
+pub mod tracks;

@@ -79,6 +79,12 @@ impl Pack {
         Self::from_source(path.display().to_string(), Box::new(Mapped::new(&file).at(path)?))
     }
 
+    /// Whether a file that begins with these bytes, 16 or more, is meant as a pack.
+    #[cfg(feature = "analysis")]
+    pub(crate) fn recognises(head: &[u8]) -> bool {
+        head.starts_with(format::MAGIC)
+    }
+
     /// Reads a pack from memory.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
         Self::from_source("pack in memory".to_owned(), Box::new(bytes))

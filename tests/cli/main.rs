@@ -5,3 +5,4 @@ mod diff;
 mod enrich;
 mod query;
 mod support;
+mod tracks;

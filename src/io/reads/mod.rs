@@ -4,7 +4,7 @@ mod collect;
 mod duplicates;
 mod from_alignments;
 mod from_bed;
-mod placement;
+pub(super) mod placement;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};

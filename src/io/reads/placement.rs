@@ -64,7 +64,7 @@ impl Placement<'_> {
             // hg19 and GRCh37 differ in nothing else.
             (Some(own), Some(known)) if own != known && is_mitochondrion(name) => Ok(None),
             (Some(own), Some(known)) if own != known => Err(format!(
-                "contig {name} has {own} bases here but {known} in the pack or genome; use reads and controls of one assembly"
+                "contig {name} has {own} bases here but {known} in the pack or genome; use files of one assembly"
             )),
             _ => Ok(Some(target)),
         }
