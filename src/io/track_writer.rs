@@ -6,6 +6,7 @@
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
 use std::iter;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -54,7 +55,8 @@ pub fn bigwig(
     file.rewind().map_err(|_| Error::input(path, "a bigWig cannot go to a pipe; name a file"))?;
     let disk_failure = Arc::new(OnceLock::new());
     let sizes = contigs.iter().map(|contig| (contig.name.clone(), contig.length)).collect();
-    let mut writer = BigWigWrite::new(Sink { file, failure: Arc::clone(&disk_failure) }, sizes);
+    let mut writer =
+        BigWigWrite::new(Sink { file, position: 0, length: 0, failure: Arc::clone(&disk_failure) }, sizes);
     // Each level costs memory for every contig, so a genome of short scaffolds gets few.
     let mean_length = contigs.bases() / contigs.len() as u64;
     let levels = ZOOMS.iter().filter(|&&zoom| u64::from(zoom) * 16 <= mean_length).count().max(1);
@@ -134,30 +136,37 @@ impl PartialEq<&str> for Name<'_> {
     }
 }
 
-/// A file that sets its first failure to write aside, because bigtools panics on a full disk.
+/// A file that sets its first failure aside and goes on as if it had none: bigtools panics on a full disk.
 struct Sink {
     file: File,
+    position: u64,
+    length: u64,
     failure: Arc<OnceLock<io::Error>>,
 }
 
 impl Write for Sink {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let start = self.file.stream_position()?;
-        if let Err(cause) = self.file.write_all(bytes) {
+        if let Err(cause) = self.file.write_all_at(bytes, self.position) {
             let _ = self.failure.set(cause);
-            self.file.seek(SeekFrom::Start(start + bytes.len() as u64))?;
         }
+        self.position += bytes.len() as u64;
+        self.length = self.length.max(self.position);
         Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.file.flush()
+        Ok(())
     }
 }
 
 impl Seek for Sink {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.file.seek(to)
+        self.position = match to {
+            SeekFrom::Start(position) => position,
+            SeekFrom::Current(offset) => self.position.saturating_add_signed(offset),
+            SeekFrom::End(offset) => self.length.saturating_add_signed(offset),
+        };
+        Ok(self.position)
     }
 }
 
@@ -202,6 +211,15 @@ mod tests {
         let failure = |second| write(vec![on_a(5, 9, 1.0), second]).err().unwrap().to_string();
         assert_eq!(failure(Err(Error::request("damaged"))), "damaged");
         assert!(failure(on_a(8, 10, 1.0)).contains("out of order"));
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_full_disk_is_an_error() {
+        let intervals = (0..100_000).map(|at| on_a(at, at + 1, at as f32));
+        let error =
+            bigwig(&mut Staging::default(), Path::new("/dev/full"), &contigs(), intervals).unwrap_err();
+        assert!(matches!(error, Error::Io { source, .. } if source.kind() == io::ErrorKind::StorageFull));
     }
 
     #[test]
