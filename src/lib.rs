@@ -16,6 +16,8 @@ pub mod enrichment;
 #[cfg(feature = "analysis")]
 pub mod io;
 #[cfg(feature = "analysis")]
+pub mod peaks;
+#[cfg(feature = "analysis")]
 pub mod report;
 #[cfg(feature = "analysis")]
 pub mod simulate;

@@ -20,7 +20,7 @@ const SAMPLED_TILES: usize = 64;
 /// A stretch without reads where this many were due is no accident.
 const MISSING_READS: f32 = 20.0;
 /// A bin of the pool is a pile-up at this many times its mean, plus this many reads.
-const PILE_UP: (f32, f32) = (20.0, 10.0);
+const PILE_UP: (f32, f32) = (12.0, 10.0);
 /// A bin of the IP is a clear peak at this many times its expectation, plus this many reads.
 const PEAK: (f32, f32) = (5.0, 5.0);
 /// Taking a bin out of YᵀY costs the square of the number of controls. Above this many, bins where the
@@ -36,6 +36,8 @@ pub struct Coverage {
     pub pile_ups: BitVec,
     /// What to leave out of the fit: those two, and the IP's clear peaks.
     pub excluded: BitVec,
+    /// Each pile-up's bin, and the reads that the IP would have there if it followed the controls.
+    pile_up_heights: Vec<(Bin, f32)>,
 }
 
 /// Reads in an average covered bin, over both strands.
@@ -48,10 +50,7 @@ struct Depths {
 impl Coverage {
     /// Surveys an IP against its controls, which are on its grid.
     pub fn survey(ip: &Column, controls: &[Column], blacklist: &[Region]) -> Result<Self> {
-        let mut columns: Vec<Column> =
-            controls.iter().filter(|control| control.info().digest != ip.info().digest).cloned().collect();
-        columns.sort_by_key(|control| std::cmp::Reverse(control.info().total()));
-        columns.truncate(POOLED_CONTROLS);
+        let mut columns = Self::deepest(ip, controls);
         columns.push(ip.clone());
         let grid = &**Column::common_grid(&columns)?;
         let readers = Pool::new(|| Reader::new(&columns));
@@ -71,9 +70,11 @@ impl Coverage {
             uncovered: bitvec![1; grid.bins()],
             pile_ups: bitvec![0; grid.bins()],
             excluded: bitvec![1; grid.bins()],
+            pile_up_heights: Vec::new(),
         };
         for survey in surveys.iter().flatten() {
             let bins = tile_bins(grid, survey.tile);
+            coverage.pile_up_heights.extend(&survey.pile_up_heights);
             let masks = [&mut coverage.uncovered, &mut coverage.pile_ups, &mut coverage.excluded];
             masks
                 .into_iter()
@@ -89,6 +90,21 @@ impl Coverage {
             coverage.excluded[bins].fill(true);
         }
         Ok(coverage)
+    }
+
+    /// The few deepest controls, other than the IP itself.
+    pub(crate) fn deepest(ip: &Column, controls: &[Column]) -> Vec<Column> {
+        let mut deepest: Vec<Column> =
+            controls.iter().filter(|control| control.info().digest != ip.info().digest).cloned().collect();
+        deepest.sort_by_key(|control| std::cmp::Reverse(control.info().total()));
+        deepest.truncate(POOLED_CONTROLS);
+        deepest
+    }
+
+    /// The pile-ups among some bins, each with the reads that the IP would have there if it followed the controls.
+    pub(crate) fn pile_ups_within(&self, bins: Range<Bin>) -> &[(Bin, f32)] {
+        let before = |end: Bin| self.pile_up_heights.partition_point(|&(bin, _)| bin < end);
+        &self.pile_up_heights[before(bins.start)..before(bins.end)]
     }
 }
 
@@ -127,6 +143,7 @@ struct TileSurvey {
     tile: usize,
     /// Uncovered, pile-ups, excluded.
     masks: [BitVec; 3],
+    pile_up_heights: Vec<(Bin, f32)>,
     contigs_with_reads: Vec<usize>,
 }
 
@@ -166,7 +183,9 @@ impl TileSurvey {
         };
         let contigs_with_reads =
             (grid.contig_of(bins.start)..=grid.contig_of(bins.end - 1)).filter(has_reads).collect();
-        Self { tile, masks: [uncovered, pile_ups, excluded], contigs_with_reads }
+        let pile_up_heights =
+            pile_ups.iter_ones().map(|cell| (bins.start + cell, pool[cell] * to_ip)).collect();
+        Self { tile, masks: [uncovered, pile_ups, excluded], pile_up_heights, contigs_with_reads }
     }
 }
 

@@ -72,7 +72,7 @@ impl<'a> Predictor<'a> {
         let tiles = bins.start / TILE_BINS..bins.end.div_ceil(TILE_BINS);
         let mut backgrounds: Vec<Background> =
             self.weights.iter().map(|_| [0, 1].map(|_| vec![0.0; tiles.len() * TILE_BINS])).collect();
-        self.fill(tiles.clone(), &mut backgrounds, |_| true, |value| value)?;
+        self.fill(tiles.clone(), &mut backgrounds, |_, _| true, |value| value)?;
         for values in backgrounds.as_flattened_mut() {
             values.drain(..bins.start % TILE_BINS);
             values.truncate(bins.len());
@@ -80,12 +80,13 @@ impl<'a> Predictor<'a> {
         Ok(backgrounds)
     }
 
-    /// Writes each fit's background over whole `tiles` to `out`, in any form. Tiles not `wanted` are not touched.
+    /// Writes each fit's background over whole `tiles` to `out`, in any form. Those of a fit that are
+    /// not `wanted` are not touched.
     pub(crate) fn fill<T: Send>(
         &self,
         tiles: Range<usize>,
         out: &mut [[Vec<T>; 2]],
-        wanted: impl Fn(usize) -> bool + Sync,
+        wanted: impl Fn(usize, usize) -> bool + Sync,
         convert: impl Fn(f32) -> T + Sync,
     ) -> Result<()> {
         let mut cutters: Vec<_> =
@@ -94,14 +95,17 @@ impl<'a> Predictor<'a> {
             tiles.map(|tile| (tile, cutters.iter_mut().flat_map(Iterator::next).collect())).collect();
         shares.par_chunks_mut(TILE_RUN).try_for_each(|run| {
             self.workers.with(|worker| {
-                run.iter_mut().filter(|(tile, _)| wanted(*tile)).try_for_each(|(tile, out)| {
-                    self.sum_tile(worker, *tile, |fit, strand, values| {
-                        out[2 * fit + strand as usize]
-                            .iter_mut()
-                            .zip(values)
-                            .for_each(|(out, &value)| *out = convert(value));
+                run.iter_mut()
+                    .filter(|(tile, _)| (0..self.weights.len()).any(|fit| wanted(fit, *tile)))
+                    .try_for_each(|(tile, out)| {
+                        self.sum_tile(worker, *tile, |fit, strand, values| {
+                            let values = if wanted(fit, *tile) { values } else { &[] };
+                            out[2 * fit + strand as usize]
+                                .iter_mut()
+                                .zip(values)
+                                .for_each(|(out, &value)| *out = convert(value));
+                        })
                     })
-                })
             })
         })
     }

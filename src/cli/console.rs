@@ -40,18 +40,11 @@ impl Console {
 
     /// Says how many of a file's reads were counted, and what each filter dropped.
     pub fn note_reads(&self, id: &str, totals: ReadTotals) {
-        let causes = [
-            (totals.unmapped, "unmapped"),
-            (totals.secondary, "secondary or supplementary"),
-            (totals.qc_failed, "QC-failed"),
-            (totals.second_mates, "second mates of counted pairs"),
-            (totals.low_mapq, "below --min-mapq"),
-            (totals.flagged_duplicates, "flagged duplicates"),
-            (totals.duplicates, "duplicates"),
-            (totals.off_grid, "skipped as outside the contigs of the pack or genome"),
-        ];
-        let dropped =
-            causes.iter().filter(|(reads, _)| *reads > 0).map(|(reads, cause)| format!("; {reads} {cause}"));
+        let dropped = totals
+            .dropped()
+            .into_iter()
+            .filter(|&(_, records)| records > 0)
+            .map(|(cause, records)| format!("; {records} {cause}"));
         self.note(format!(
             "{id}: kept {} of {} records{}",
             totals.kept,

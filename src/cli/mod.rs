@@ -1,7 +1,9 @@
 //! The command line. Each command has one file, which parses, calls the library and prints.
 
 mod build;
+mod call;
 mod console;
+mod demo;
 mod diff;
 mod enrich;
 mod info;
@@ -40,6 +42,8 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Demo(demo::Arguments),
+    Call(Box<call::Arguments>),
     Build(build::Arguments),
     Info(info::Arguments),
     Verify(verify::Arguments),
@@ -52,6 +56,8 @@ enum Command {
 impl Command {
     fn run(self, console: &Console) -> Result<()> {
         match self {
+            Self::Demo(arguments) => arguments.run(console),
+            Self::Call(arguments) => arguments.run(console),
             Self::Build(arguments) => arguments.run(console),
             Self::Info(arguments) => arguments.run(),
             Self::Verify(arguments) => arguments.run(console),

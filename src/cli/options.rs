@@ -8,6 +8,7 @@ use clap::Args;
 use super::console::Console;
 use crate::error::{AtPath, Error, Result};
 use crate::io::reads::ReadOptions;
+use crate::io::sample_sheet;
 use crate::pack::{Column, Filters, KeepDup, Layout, Pack, Provenance, Selection};
 
 /// Which reads count.
@@ -145,11 +146,7 @@ pub fn refuse_to_replace(output: &Path, inputs: &[&Path]) -> Result<()> {
 
 /// A name that stays inside the output directory and inside one cell of a table.
 pub fn file_stem(text: &str) -> Result<String, String> {
-    if text.is_empty() || text.len() > 200 || text.contains(|c: char| c == '/' || c.is_control()) {
-        return Err(
-            "a name has 1 to 200 bytes, and no slash, tab or line break; use --outdir for a directory".into(),
-        );
-    }
+    sample_sheet::check_name(text)?;
     Ok(text.to_owned())
 }
 

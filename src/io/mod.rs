@@ -13,6 +13,7 @@ pub mod manifest;
 pub mod peak_file;
 pub mod reads;
 pub mod sample;
+pub mod sample_sheet;
 pub mod table;
 pub mod text;
 pub mod track_writer;

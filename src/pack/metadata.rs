@@ -132,6 +132,22 @@ pub struct ReadTotals {
     pub off_grid: u64,
 }
 
+impl ReadTotals {
+    /// Each cause for which records were not counted, in words, and how many.
+    pub fn dropped(&self) -> [(&'static str, u64); 8] {
+        [
+            ("unmapped", self.unmapped),
+            ("secondary or supplementary", self.secondary),
+            ("QC-failed", self.qc_failed),
+            ("second mates of pairs", self.second_mates),
+            ("of low mapping quality", self.low_mapq),
+            ("flagged duplicates", self.flagged_duplicates),
+            ("duplicates", self.duplicates),
+            ("skipped as outside the contigs of the pack or genome", self.off_grid),
+        ]
+    }
+}
+
 /// The file that a column came from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Origin {

@@ -20,6 +20,7 @@ pub mod enrichment;
 mod heat_map;
 mod number;
 mod page;
+pub mod peaks;
 mod plot;
 mod table;
 

@@ -118,7 +118,7 @@ impl Landscape {
         let open = (0..number(OPEN_PER_MB, &mut rng)).map(|_| self.open_region(cells, &mut rng)).collect();
         let artefact = |rng: &mut Rng| Artefact {
             cells: stretch(rng.random_range(1.0..5.0), rng),
-            height: 25.0 * spread(rng, 0.55),
+            height: 29.0 * spread(rng, 0.55),
         };
         let artefacts = (0..number(ARTEFACTS_PER_MB, &mut rng)).map(|_| artefact(&mut rng)).collect();
         let mut scene =

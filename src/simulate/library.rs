@@ -11,7 +11,7 @@ const LABS: usize = 6;
 const MEAN_DEPTH: f64 = 0.38;
 const DEPTH_SIGMA: f64 = 0.62;
 /// The landscape's mean, by which a library's rates are divided to give it the depth asked for.
-const MEAN_HEIGHT: f32 = 1.0;
+const MEAN_HEIGHT: f32 = 1.07;
 /// Each library has noise of its own, constant over this many bins.
 const NOISE_BINS: usize = 64;
 

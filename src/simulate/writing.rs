@@ -138,7 +138,7 @@ fn fill_record(record: &mut Record, end: End, read_length: Position, paired: boo
     rng.fill_bytes(&mut bases);
     let best = rng.random_range(38..42);
     for (base, quality) in bases.iter_mut().zip(&mut qualities) {
-        *quality = best - (u16::from(*base >> 2).pow(2) / 200) as u8;
+        *quality = best - (u16::from(*base >> 2).pow(2) / 1500) as u8;
         *base = b"ACGT"[usize::from(*base & 3)];
     }
     record.set(name.as_bytes(), Some(&CigarString(vec![Cigar::Match(read_length)])), &bases, &qualities);

@@ -71,6 +71,20 @@ pub fn normal_two_sided(z: f64) -> LogProb {
     LogProb(if x < 25.0 { erfc(x).ln().min(0.0) } else { -x * x - (x * PI.sqrt()).ln() - 0.5 / (x * x) })
 }
 
+/// The smallest count whose [`negative_binomial`] tail is below `level`, which is above 0.
+pub fn negative_binomial_quantile(level: f64, mean: f64, dispersion: f64) -> u64 {
+    let is_rare = |count: u64| negative_binomial(count, mean, dispersion) < LogProb::of(level);
+    let (mut common, mut rare) = (0, mean as u64 + 1);
+    while !is_rare(rare) && rare < u64::MAX / 2 {
+        (common, rare) = (rare, 2 * rare);
+    }
+    while rare - common > 1 {
+        let middle = common.midpoint(rare);
+        *(if is_rare(middle) { &mut rare } else { &mut common }) = middle;
+    }
+    rare
+}
+
 /// 1 + r₀ + r₀r₁ + …, until the terms no longer matter.
 fn series(ratios: impl Iterator<Item = f64>) -> f64 {
     let (mut sum, mut term) = (1.0, 1.0);

@@ -111,9 +111,11 @@ fn occupancy<T>(sorted: &[T], same: impl Fn(&T, &T) -> bool, position: impl Fn(&
 fn chance_limit([distinct, windows]: [u64; 2], places_per_base: f64) -> u32 {
     let places = windows.max(1) as f64 * f64::from(WINDOW) * places_per_base;
     let depth = -(1.0 - (distinct as f64 / places).min(0.999)).ln();
-    let is_rare =
-        |&limit: &u32| tail::poisson(u64::from(limit) + 1, depth * ENRICHMENT).probability() < CHANCE;
-    if depth < STACKING_DEPTH { 1 } else { (1..).find(is_rare).unwrap_or(1) }
+    if depth < STACKING_DEPTH {
+        1
+    } else {
+        tail::negative_binomial_quantile(CHANCE, depth * ENRICHMENT, 0.0) as u32 - 1
+    }
 }
 
 /// Thins the stacks of sorted reads, and returns how many reads that removed.

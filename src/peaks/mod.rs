@@ -1,0 +1,93 @@
+//! Peak calling against a panel of controls.
+//!
+//! `docs/calling.md` describes the method in words. [`call`] is all of it: bin, fit, calibrate, score, merge.
+
+mod aicontrol;
+mod blend;
+mod broad;
+mod calls;
+mod copy_number;
+mod cross_correlation;
+mod dispersion;
+mod footprint;
+mod library;
+mod narrow;
+mod null;
+mod options;
+mod output;
+mod qc;
+mod summit;
+mod terrain;
+mod tracks;
+
+use rayon::prelude::*;
+
+pub use self::calls::{Calls, Peak, Summit};
+pub use self::cross_correlation::{CrossCorrelation, FragmentLength, LengthSource};
+use self::library::Library;
+use self::null::Null;
+pub use self::options::{Cutoff, Ip, Model, Options};
+pub use self::qc::Qc;
+use self::terrain::Field;
+pub use self::tracks::Track;
+use crate::background::{self, Predictor};
+use crate::error::Result;
+use crate::pack::Column;
+use crate::progress::Progress;
+
+/// Calls the peaks of each IP, decoding the `controls` once in each pass for all of them.
+///
+/// The IPs and the controls share one grid. There may be any number of controls, or none.
+pub fn call(
+    controls: &[Column],
+    ips: Vec<Ip>,
+    options: &Options,
+    progress: &dyn Progress,
+) -> Result<Vec<Calls>> {
+    options.check()?;
+    progress.begin("Binning", 0);
+    let (controls, libraries) = Library::prepare_all(controls, ips, options)?;
+    let Some(grid) = libraries.first().map(|library| library.reads.grid().clone()) else {
+        return Ok(Vec::new());
+    };
+
+    let responses = libraries.iter().map(|library| library.response(options)).collect::<Vec<_>>();
+    let fits = background::fit(&controls, &responses, progress)?;
+    drop(responses);
+
+    progress.begin("Summing the background", 0);
+    let predictor = Predictor::new(&grid, &fits);
+    let (fields, paper_peaks) = match options.model {
+        Model::AiControl { smooth } => aicontrol::call(&libraries, &fits, &predictor, smooth, options)?,
+        Model::Narrow | Model::Broad => {
+            (Field::predict(&libraries, &fits, &predictor)?, vec![Vec::new(); fits.len()])
+        }
+    };
+    drop(predictor);
+
+    progress.begin("Calling peaks", 0);
+    let each_ip = (libraries, fits, fields, paper_peaks).into_par_iter();
+    each_ip
+        .map(|(mut library, fit, field, paper_peaks)| {
+            let (null, peaks) = match options.model {
+                Model::Narrow => narrow::call(&library, &field, options)?,
+                Model::Broad => broad::call(&mut library, &field, options)?,
+                Model::AiControl { .. } => {
+                    (Null::calibrate(&library, &field, library.flat_window())?, paper_peaks)
+                }
+            };
+            Ok(Calls::new(library, fit, field, null, peaks, options))
+        })
+        .collect()
+}
+
+pub(crate) fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+}
+macro_rules! k {
+    ($name:literal, $d:expr) => {{
+        static V: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| crate::peaks::knob($name, $d));
+        *V
+    }};
+}
+pub(crate) use k;

@@ -1,0 +1,214 @@
+//! The ridge background: over the genome in little memory, and over one piece as running sums.
+
+use std::ops::Range;
+
+use super::footprint::Window;
+use super::library::{Base, Library, positions, widened};
+use crate::background::{Background, Fit, Predictor};
+use crate::error::Result;
+use crate::genome::Region;
+use crate::pack::{TILE_BINS, tile_count};
+
+/// Coarse scales and copy number are worked out on cells of about this many bases.
+const CELL: u32 = 1000;
+/// How far around a piece its widest averages reach.
+const MARGIN: Base = 260_000;
+
+/// The scales of the background: the tested window itself, 1 kb, 10 kb, 100 kb, and a constant.
+pub const SCALES: usize = 5;
+
+/// One IP's ridge background on each strand, as the upper halves of `f32`s: 0.2% is precise enough.
+pub struct Field {
+    strands: [Vec<u16>; 2],
+    /// Reads on each base of both strands, in the bins that were fitted.
+    pub mean: f64,
+    /// The share of that mean that comes from the controls, and not from the intercept.
+    pub from_controls: f64,
+    /// The variance that the controls' counting noise gives each read of their part.
+    pub noise: f64,
+}
+
+fn shorten(value: f32) -> u16 {
+    (value.to_bits().wrapping_add(0x8000) >> 16) as u16
+}
+
+impl Field {
+    /// Pass two, over the tiles in which any IP has reads.
+    pub fn predict(libraries: &[Library], fits: &[Fit], predictor: &Predictor<'_>) -> Result<Vec<Self>> {
+        let tiles = tile_count(libraries[0].grid());
+        let mut all: Vec<[Vec<u16>; 2]> =
+            libraries.iter().map(|_| [0, 1].map(|_| vec![0; tiles * TILE_BINS])).collect();
+        predictor.fill(
+            0..tiles,
+            &mut all,
+            |fit, tile| libraries[fit].column.may_hold_counts(tile),
+            shorten,
+        )?;
+        Ok(all
+            .into_iter()
+            .zip(libraries)
+            .zip(fits)
+            .map(|((strands, library), fit)| Self::new(strands, library, fit))
+            .collect())
+    }
+
+    pub fn from_background(background: Background, library: &Library, fit: &Fit) -> Self {
+        Self::new(background.map(|values| values.into_iter().map(shorten).collect()), library, fit)
+    }
+
+    fn new(strands: [Vec<u16>; 2], library: &Library, fit: &Fit) -> Self {
+        let controls: f64 = fit.used().iter().map(|&control| fit.contribution(control)).sum();
+        let variance: f64 =
+            fit.used().iter().map(|&control| fit.contribution(control) * fit.mean_weight(control)).sum();
+        // Too few reads leave nothing to fit, and then the plain mean serves.
+        let fitted =
+            2.0 * (controls + fit.mean_weight(fit.controls().len())) / f64::from(library.grid().bin_size());
+        let plain = library.reads.totals().kept.max(1) as f64 / library.covered_bases();
+        let mean = if fitted > plain / 100.0 { fitted } else { plain / 100.0 };
+        let from_controls = 2.0 * controls / f64::from(library.grid().bin_size()) / mean;
+        Self { strands, mean, from_controls, noise: if controls > 0.0 { variance / controls } else { 0.0 } }
+    }
+}
+
+/// About a kilobase of a [`Terrain`].
+#[derive(Clone, Copy, Default)]
+pub struct Cell {
+    /// The bases of its ordinary bins: those that are covered, and in no pile-up or known domain.
+    pub bases: f32,
+    /// The IP's reads in those bins, and the background there.
+    pub observed: f32,
+    pub background: f32,
+    /// The background on each base of ordinary bins, over 10 kb and over 100 kb.
+    pub coarse: [f32; 2],
+}
+
+/// The background of one piece and its margins.
+pub struct Terrain {
+    /// The first base, and the last one's successor.
+    pub span: Range<Base>,
+    bins_per_base: f64,
+    /// Each strand's background before each bin.
+    sums: Vec<[f64; 2]>,
+    reverse_inset: Base,
+    pub cell_bases: Base,
+    pub cells: Vec<Cell>,
+    /// The IP's [`centres`](Library::centres) over the span.
+    pub centres: Vec<Base>,
+}
+
+impl Terrain {
+    pub fn new(library: &Library, field: &Field, piece: Region, window: Window) -> Self {
+        let (grid, coverage) = (library.grid(), &library.coverage);
+        let cell_bins = (CELL / grid.bin_size()).max(1) as usize;
+        let Range { start, end } = positions(widened(piece, MARGIN));
+        // Cells are counted from the contig's start, so that neighbouring pieces agree on them.
+        let (first, bins) =
+            (grid.contig_bins(piece.contig).start, grid.region_bins(Region { start, end, ..piece }));
+        let bins = bins.start - (bins.start - first) % cell_bins..bins.end;
+        let span = widened(grid.span(bins.clone()), 0);
+        let bin_size = Base::from(grid.bin_size());
+
+        let mut values: Vec<[f32; 2]> = (field.strands[0][bins.clone()]
+            .iter()
+            .zip(&field.strands[1][bins.clone()]))
+        .map(|(&forward, &reverse)| [forward, reverse].map(|short| f32::from_bits(u32::from(short) << 16)))
+        .collect();
+        // The fit did not see the pile-ups, and may not reach them.
+        for &(bin, due) in coverage.pile_ups_within(bins.clone()) {
+            values[bin - bins.start].iter_mut().for_each(|value| *value = value.max(due / 2.0));
+        }
+        let mut unusual = coverage.uncovered[bins.clone()].to_bitvec() | &coverage.pile_ups[bins.clone()];
+        if let Some(domains) = library.domains.get(bins.clone()) {
+            unusual |= domains;
+        }
+        let mut ordinary = vec![1.0f32; bins.len()];
+        unusual.iter_ones().for_each(|bin| ordinary[bin] = 0.0);
+
+        let centres = library.centres(piece.contig, span.clone(), window);
+        let mut observed = vec![0.0f32; bins.len()];
+        centres
+            .iter()
+            .for_each(|centre| observed[((centre - span.start) as u32 / grid.bin_size()) as usize] += 1.0);
+        let cell = |((values, ordinary), observed): ((&[[f32; 2]], &[f32]), &[f32])| {
+            let mut cell = Cell::default();
+            for ((value, ordinary), observed) in values.iter().zip(ordinary).zip(observed) {
+                cell.bases += ordinary * bin_size as f32;
+                cell.observed += ordinary * observed;
+                cell.background += ordinary * (value[0] + value[1]);
+            }
+            cell
+        };
+        let mut cells: Vec<Cell> = values
+            .chunks(cell_bins)
+            .zip(ordinary.chunks(cell_bins))
+            .zip(observed.chunks(cell_bins))
+            .map(cell)
+            .collect();
+        let cell_bases = cell_bins as Base * bin_size;
+        let running = RunningSums::of(cells.iter().map(|cell| [cell.background, cell.bases]));
+        let reaches = [5_000, 50_000].map(|reach| (reach / cell_bases) as usize);
+        for (index, cell) in cells.iter_mut().enumerate() {
+            let average = |[background, bases]: [f64; 2]| {
+                if bases > 0.0 { (background / bases).max(0.0) } else { field.mean }
+            };
+            cell.coarse = reaches.map(|reach| average(running.around(index, reach, reach)) as f32);
+        }
+        let (sums, reverse_inset) =
+            (RunningSums::of(values.into_iter()).0, library.reads.reverse_inset().into());
+        Self { span, bins_per_base: 1.0 / bin_size as f64, sums, reverse_inset, cell_bases, cells, centres }
+    }
+
+    /// The index of the cell that holds a base, or of the nearest.
+    #[inline]
+    pub fn cell_at(&self, base: Base) -> usize {
+        (((base - self.span.start).max(0) as u32 / self.cell_bases as u32) as usize).min(self.cells.len() - 1)
+    }
+
+    /// One strand's background up to a base. Past the contig's ends it goes on at the level of the last bin.
+    #[inline]
+    fn before(&self, strand: usize, base: Base) -> f64 {
+        let bins = (base - self.span.start) as f64 * self.bins_per_base;
+        let bin = (bins as usize).min(self.sums.len() - 2);
+        let (low, high) = (self.sums[bin][strand], self.sums[bin + 1][strand]);
+        low + (bins - bin as f64) * (high - low)
+    }
+
+    /// The background on each base of a window at `centre`, over both strands.
+    #[inline]
+    pub fn rate(&self, centre: Base, window: Window) -> f64 {
+        let (upstream, downstream) = (centre + 1, centre - self.reverse_inset);
+        let forward = self.before(0, upstream - window.near) - self.before(0, upstream - window.far);
+        let reverse = self.before(1, downstream + window.far) - self.before(1, downstream + window.near);
+        (forward + reverse).max(0.0) / window.width() as f64
+    }
+
+    /// How many of the IP's centres lie in a span.
+    pub fn count(&self, span: Range<Base>) -> usize {
+        let from = self.centres.partition_point(|&centre| centre < span.start);
+        self.centres[from..].partition_point(|&centre| centre < span.end)
+    }
+}
+
+/// Sums of pairs of numbers over any run of a list.
+pub struct RunningSums(Vec<[f64; 2]>);
+
+impl RunningSums {
+    pub fn of(values: impl ExactSizeIterator<Item = [f32; 2]>) -> Self {
+        let mut sums = Vec::with_capacity(values.len() + 1);
+        let mut sum = [0.0; 2];
+        sums.push(sum);
+        sums.extend(values.map(|[a, b]| {
+            sum = [sum[0] + f64::from(a), sum[1] + f64::from(b)];
+            sum
+        }));
+        Self(sums)
+    }
+
+    /// The sums over an item and as many of its neighbours on each side as there are.
+    #[inline]
+    pub fn around(&self, index: usize, left: usize, right: usize) -> [f64; 2] {
+        let (low, high) =
+            (self.0[index.saturating_sub(left)], self.0[(index + right + 1).min(self.0.len() - 1)]);
+        [high[0] - low[0], high[1] - low[1]]
+    }
+}
