@@ -91,6 +91,7 @@ impl<'a> Query<'a> {
 
     /// A row for each of a run of bins, which may cross contigs.
     pub fn bins(&mut self, bins: Range<Bin>) -> Result<Matrix> {
+        self.check(&bins)?;
         let mut values = vec![0.0; bins.len() * self.columns.len()];
         self.read_into(bins.clone(), &mut values, |value| value)?;
         Ok(Matrix { rows: bins.len(), values })
@@ -103,6 +104,7 @@ impl<'a> Query<'a> {
         out: &mut [T],
         convert: impl Fn(f64) -> T,
     ) -> Result<()> {
+        self.check(&bins)?;
         let rows = bins.len();
         if out.len() != rows * self.columns.len() {
             return Err(Error::request(format!(
@@ -156,11 +158,15 @@ impl<'a> Query<'a> {
         Ok(self.grid.region_bins(region))
     }
 
-    /// Visits each column's share of each tile, with the row at which it starts.
-    fn scan(&mut self, bins: Range<Bin>, mut visit: impl FnMut(usize, usize, Piece<'_>)) -> Result<()> {
+    fn check(&self, bins: &Range<Bin>) -> Result<()> {
         if bins.end > self.grid.bins() {
             return Err(Error::request(format!("bins {bins:?} run past the last of {}", self.grid.bins())));
         }
+        Ok(())
+    }
+
+    /// Visits each column's share of each tile, with the row at which it starts.
+    fn scan(&mut self, bins: Range<Bin>, mut visit: impl FnMut(usize, usize, Piece<'_>)) -> Result<()> {
         let mut row = 0;
         for (tile, window) in windows(bins) {
             for (index, column) in self.columns.iter().enumerate() {

@@ -76,10 +76,9 @@ impl<'a> Summariser<'a> {
                 let place = if info.role == Role::Control { controls.next() } else { None };
                 let cells = &mut self.cells[place.unwrap_or(spare)];
                 self.decoder.decode(&chunks[slot], bins, 0..bins, cells).map_err(|fault| (slot, fault))?;
-                if !cells.is_empty() {
-                    if !info.strands().contains(&strand) {
-                        return Err((slot, "an unstranded column has a reverse chunk"));
-                    }
+                if !chunks[slot].is_empty() && !info.strands().contains(&strand) {
+                    return Err((slot, "an unstranded column has a reverse chunk"));
+                } else if !cells.is_empty() {
                     summaries[slot] = ChunkSummary::of(cells);
                 }
             }

@@ -232,6 +232,8 @@ fn expand(
     let size = zstd::zstd_safe::get_frame_content_size(frame).ok().flatten().unwrap_or(0) as usize;
     if !(2 * members..=members * (2 + MAX_CHUNK_BYTES)).contains(&size) {
         return Err("its zstd frame states no possible size".into());
+    } else if zstd::zstd_safe::find_frame_compressed_size(frame) != Ok(frame.len()) {
+        return Err("it is not exactly one zstd frame".into());
     }
     group.clear();
     group.reserve(size);
