@@ -11,7 +11,7 @@ CHECKED := --config profile.release.package.ctrlpack.overflow-checks=true \
 # Where rustup puts cargo, for a shell that was opened before it did.
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
-.PHONY: build demo test test-data lint setup
+.PHONY: build demo test test-data lint setup spec goldens
 
 build: setup
 	cargo build --release --locked
@@ -37,6 +37,17 @@ lint: setup $(VENV)/installed
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check $(PYTHON_FILES)
 	$(if $(PYTHON_SOURCE),$(VENV)/bin/mypy $(PYTHON_SOURCE))
+
+# The specification's own reader, on the golden packs and on thin, usual and deep packs that ctrlpack writes.
+spec: build $(VENV)/installed
+	$(PYTHON) format-spec/goldens.py
+	set -e; for study in 0.05 1 '1 --compact' 300; do \
+	    target/release/ctrlpack simulate --outdir target/tmp/spec --megabases 1 --controls 9 --bed --control-depth $$study; \
+	    PYTHONPATH=format-spec $(PYTHON) -m cpk target/tmp/spec/*.cpk; \
+	done
+
+goldens: $(VENV)/installed
+	$(PYTHON) format-spec/goldens.py --write
 
 setup:
 	@tools/setup.sh build
