@@ -28,8 +28,12 @@ pub(super) fn add(
             let signal = signal::controls(&controls, &tiles, progress)?;
             fill(loci, &signal, "control signal", |gene| &mut gene.control, notes);
         }
-        let track = if mappability.is_some() { "and for" } else { "but, with no such track, not for" };
-        notes.push(format!("Adjusting for the signal of {} controls, {track} {TRACK}", controls.len()));
+        let track = if mappability.is_some() {
+            "and for mappability"
+        } else {
+            "but not for mappability, which the pack lacks"
+        };
+        notes.push(format!("Adjusting for the signal of {} controls, {track}", controls.len()));
     }
     if let Some(values) = mappability {
         fill(loci, &values, TRACK, |gene| &mut gene.mappability, notes);

@@ -10,8 +10,8 @@ const MAX_STEPS: usize = 100;
 
 /// The two-sided p-value and the log odds ratio, when `draws` of `size` items hold `hits` of the `marked`.
 ///
-/// The odds ratio is the conditional maximum-likelihood one. Where that would be zero or infinite, half a
-/// hit is added or taken away. O(`draws`).
+/// The odds ratio is the conditional maximum-likelihood one. Where that would be zero or infinite, up to
+/// half a hit is added or taken away. O(`draws`).
 pub fn exact_test(hits: u64, draws: u64, marked: u64, size: u64) -> (LogProb, f64) {
     let (fewest, most) = (draws.saturating_sub(size - marked), draws.min(marked));
     if fewest == most {
@@ -26,7 +26,10 @@ pub fn exact_test(hits: u64, draws: u64, marked: u64, size: u64) -> (LogProb, f6
     let observed = masses[(hits - fewest) as usize];
     let as_rare: f64 =
         masses.iter().filter(|&&mass| mass <= observed + TIE).map(|mass| (mass - observed).exp()).sum();
-    let target = ((hits - fewest) as f64).clamp(0.5, (most - fewest) as f64 - 0.5);
+    // Half a hit, or half the way to the expected number if that is less, so that the sign stays right.
+    let (expected, top) = ((draws * marked) as f64 / size as f64 - fewest as f64, (most - fewest) as f64);
+    let target =
+        ((hits - fewest) as f64).clamp(expected.min(1.0) / 2.0, top - (top - expected).min(1.0) / 2.0);
     (LogProb((observed + as_rare.ln()).min(0.0)), tilt_to(target, &masses))
 }
 

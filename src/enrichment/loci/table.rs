@@ -29,7 +29,8 @@ impl Loci {
                 [Some(first), Some(last)] if first.max(1) <= last => (first, last),
                 _ => {
                     let span = format!("\"{:.30}\" to \"{:.30}\"", cells[start], cells[end]);
-                    return Err(table.error(row, format!("{span} is not a span of 1-based positions")));
+                    return Err(table
+                        .error(row, format!("{span} is not a span of 1-based positions in plain digits")));
                 }
             };
             if cells[id].is_empty() {

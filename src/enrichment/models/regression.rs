@@ -17,6 +17,8 @@ use crate::stats::tail::{LogProb, normal_two_sided};
 
 /// Cells for each unit of the linear predictor, when the universe is condensed.
 const CELLS: f64 = 4.0;
+/// The furthest that a smooth may stray from its centre; a chance of e⁻²⁰ is as good as none.
+const REACH: f64 = 20.0;
 /// A set's model has an intercept, membership, and the smooths of length and of the controls.
 const WIDTH: usize = 4;
 const MEMBERSHIP: usize = 1;
@@ -45,8 +47,7 @@ impl Regression {
     }
 
     pub fn fit(genes: &[&Gene], family: Family, responses: Vec<f64>) -> Result<Self> {
-        let (smooths, mut start) = fit_smooths(genes, &family, &responses)?;
-        start.coefficients = vec![start.coefficients[0], 0.0, 1.0, 1.0];
+        let (smooths, start) = fit_smooths(genes, &family, &responses)?;
         let pairs = || smooths.iter().copied().zip(responses.iter().copied());
         let rows: Vec<_> = pairs().map(|(smooth, y)| row(false, smooth, 1.0, y)).collect();
         let null = glm::fit(&Rows::new(&rows), &family, &[0.0; WIDTH], &start)?.parameters;
@@ -69,53 +70,61 @@ impl Regression {
     pub fn test(&self, members: &[usize]) -> Result<Test> {
         let [sum, size, total, genes] = self.tally(members);
         let is_binary = matches!(self.family, Family::Binary);
-        // If the set or the rest has no peak, or only genes with one, half a peak keeps the effect finite.
-        let nudge = |sum: f64, size: f64| {
-            (f64::from(sum <= total * 1e-12) - f64::from(is_binary && sum == size)) / (2.0 * size)
-        };
-        let nudges = [nudge(total - sum, genes - size), nudge(sum, size)];
         // Taking exact members from a condensed universe is sound only while most of the universe remains.
         let dominates =
             2.0 * size > genes || 2.0 * sum > total || (is_binary && 2.0 * (size - sum) > genes - total);
-        let fit = self.fit_set(members, dominates, [0.0; 2])?;
-        let separated = nudges != [0.0; 2];
-        let effect = match separated {
-            true => self.fit_set(members, dominates, nudges)?.parameters.coefficients[MEMBERSHIP],
-            false => fit.parameters.coefficients[MEMBERSHIP],
-        };
+        let fit = self.fit_set(members, dominates)?;
+        let is_uniform = |sum: f64, size: f64| sum <= total * 1e-12 || (is_binary && sum == size);
+        let separated = is_uniform(sum, size) || is_uniform(total - sum, genes - size);
         let p = match (is_binary, separated) {
             (false, _) => normal_two_sided((2.0 * fit.gain).sqrt()),
             (true, false) => wald(&fit, MEMBERSHIP),
             // Wald's p is near 1 here. The likelihood ratio is now the chance of this most extreme outcome.
             (true, true) => LogProb((LN_2 - fit.gain).min(0.0)),
         };
-        Ok(Test::new(p, effect))
+        Ok(Test::new(
+            p,
+            if separated { self.finite_effect(members) } else { fit.parameters.coefficients[MEMBERSHIP] },
+        ))
     }
 
-    /// `nudges` are added to each response outside the set, and inside it.
-    fn fit_set(&self, members: &[usize], exactly: bool, nudges: [f64; 2]) -> Result<Fit> {
-        let gene = |gene: usize, member: bool| {
-            row(member, self.smooths[gene], 1.0, self.responses[gene] + nudges[usize::from(member)])
+    fn fit_set(&self, members: &[usize], exactly: bool) -> Result<Fit> {
+        let gene = |gene: usize, member: bool, count: f64| {
+            row(member, self.smooths[gene], count, count * self.responses[gene])
         };
         let mut rows: Vec<_>;
         if exactly {
-            rows = (0..self.responses.len()).map(|index| gene(index, false)).collect();
-            members.iter().for_each(|&member| rows[member] = gene(member, true));
+            rows = (0..self.responses.len()).map(|index| gene(index, false, 1.0)).collect();
+            members.iter().for_each(|&member| rows[member] = gene(member, true, 1.0));
         } else {
             rows = self.condensed.clone();
-            let removed = |member: usize| row(false, self.smooths[member], -1.0, -self.responses[member]);
-            rows.extend(members.iter().flat_map(|&member| [removed(member), gene(member, true)]));
+            rows.extend(
+                members.iter().flat_map(|&member| [gene(member, false, -1.0), gene(member, true, 1.0)]),
+            );
         }
         glm::fit(&Rows::new(&rows), &self.family, &[0.0; WIDTH], &self.null)
     }
 
+    /// If the set or the rest has no peak, or only genes with one, the fitted effect is infinite. This one
+    /// compares the observed with the expected, after adding a half to each.
+    fn finite_effect(&self, members: &[usize]) -> f64 {
+        let [sum, size, total, genes] = self.tally(members);
+        let link = |sum: f64, size: f64| match self.family {
+            Family::Binary => ((sum + 0.5) / (size - sum + 0.5)).ln(),
+            Family::Count(_) => (sum + 0.5).ln(),
+        };
+        let contrast = |sum: f64| link(sum, size) - link((total - sum).max(0.0), genes - size);
+        contrast(sum) - contrast(members.iter().map(|&gene| self.expected(gene)).sum())
+    }
+
+    fn expected(&self, gene: usize) -> f64 {
+        let (b, [length, control]) = (&self.null.coefficients, self.smooths[gene]);
+        self.family.mean(b[0] + b[2] * length + b[3] * control)
+    }
+
     /// Each gene's expected response.
     pub fn fitted(&self) -> Vec<f64> {
-        let b = &self.null.coefficients;
-        self.smooths
-            .iter()
-            .map(|[length, control]| self.family.mean(b[0] + b[2] * length + b[3] * control))
-            .collect()
+        (0..self.responses.len()).map(|gene| self.expected(gene)).collect()
     }
 
     /// Each gene's share in the score of a count model.
@@ -140,7 +149,7 @@ pub fn wald(fit: &Fit, column: usize) -> LogProb {
     if z.is_finite() { normal_two_sided(z) } else { LogProb::CERTAIN }
 }
 
-/// Fits a spline of each covariate, and gives each gene's value of the two.
+/// Fits a spline of each covariate, and gives each gene's value of the two, and a start for the null model.
 fn fit_smooths(genes: &[&Gene], family: &Family, responses: &[f64]) -> Result<(Vec<[f64; 2]>, Parameters)> {
     let mut rows: Vec<_> = responses.iter().map(|&y| (vec![1.0], 1.0, y)).collect();
     let mut terms = [0..0, 0..0];
@@ -150,16 +159,24 @@ fn fit_smooths(genes: &[&Gene], family: &Family, responses: &[f64]) -> Result<(V
         *term = first..first + basis.size();
         rows.iter_mut().zip(values).for_each(|(row, value)| row.0.extend(basis.at(value)));
     }
-    // With centred columns the smooths are centred too.
-    for column in 1..terms[1].end {
-        let mean = rows.iter().map(|row| row.0[column]).sum::<f64>() / rows.len() as f64;
-        rows.iter_mut().for_each(|row| row.0[column] -= mean);
-    }
     let curved: Vec<_> =
         terms.iter().map(|term| term.start + 1..term.end).filter(|term| !term.is_empty()).collect();
     let mean = responses.iter().sum::<f64>() / rows.len() as f64;
     let start = Parameters::flat(mean.ln(), terms[1].end);
-    let fit = smooth::fit(&Rows::new(&rows), family, &curved, &start)?.parameters;
-    let smooth = |row: &[f64]| terms.clone().map(|term| term.map(|j| row[j] * fit.coefficients[j]).sum());
-    Ok((rows.iter().map(|row| smooth(&row.0)).collect(), fit))
+    let Parameters { coefficients, size } =
+        smooth::fit(&Rows::new(&rows), family, &curved, &start)?.parameters;
+    let smooth = |row: &[f64]| terms.clone().map(|term| term.map(|j| row[j] * coefficients[j]).sum::<f64>());
+    let smooths: Vec<_> = rows.iter().map(|row| smooth(&row.0)).collect();
+
+    // With very few peaks a spline can run off where there are none, so centre it on the genes that inform it.
+    let information = |smooth: &[f64; 2]| {
+        let mean = family.mean(coefficients[0] + smooth[0] + smooth[1]);
+        f64::MIN_POSITIVE + if matches!(family, Family::Binary) { mean * (1.0 - mean) } else { mean }
+    };
+    let total: f64 = smooths.iter().map(information).sum();
+    let centre =
+        [0, 1].map(|k| smooths.iter().map(|smooth| smooth[k] * (information(smooth) / total)).sum::<f64>());
+    let centred = |smooth: &[f64; 2]| [0, 1].map(|k| (smooth[k] - centre[k]).clamp(-REACH, REACH));
+    let coefficients = vec![coefficients[0] + centre[0] + centre[1], 0.0, 1.0, 1.0];
+    Ok((smooths.iter().map(centred).collect(), Parameters { coefficients, size }))
 }

@@ -135,6 +135,18 @@ fn peaks_in_one_set_alone_are_significant_even_if_it_is_the_only_set() {
 }
 
 #[test]
+fn with_a_handful_of_peaks_a_set_without_one_is_never_enriched() {
+    let dir = study(13, 60);
+    dir.shell("awk 'NR % 400 == 0' peaks.bed > few.bed");
+    for method in METHODS {
+        let sets = results(&dir, &format!("few.bed {GENES} --gene-sets sets.gmt --method {method}"));
+        let bare: Vec<_> = sets.values().filter(|row| row["N.Geneset.Peak.Genes"] == "0").collect();
+        let is_plain = |row: &&study::Row| row["Status"] == "depleted" && number(row, "P.value") > 0.05;
+        assert!(bare.len() > 20 && bare.iter().all(is_plain), "{method}");
+    }
+}
+
+#[test]
 fn sets_match_by_symbol_or_by_id_and_a_mismatch_shows_both_kinds() {
     let dir = study(9, 10);
     let sets = dir.read("sets.gmt");
