@@ -10,6 +10,8 @@ pub mod pack;
 #[cfg(feature = "analysis")]
 pub mod background;
 #[cfg(feature = "analysis")]
+pub mod bias;
+#[cfg(feature = "analysis")]
 pub mod differential;
 #[cfg(feature = "analysis")]
 pub mod enrichment;

@@ -53,6 +53,13 @@ impl Console {
         ));
     }
 
+    /// Says how many of a file's regions lay off the pack, if any did.
+    pub fn note_skipped(&self, path: &Path, regions: usize) {
+        if regions > 0 {
+            self.note(format!("{}: skipped {regions} regions outside the pack's contigs", path.display()));
+        }
+    }
+
     /// Ends a long command with its time and peak memory.
     pub fn finish(&self) {
         let megabytes =

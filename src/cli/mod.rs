@@ -1,5 +1,6 @@
 //! The command line. Each command has one file, which parses, calls the library and prints.
 
+mod bias;
 mod build;
 mod call;
 mod console;
@@ -49,6 +50,7 @@ enum Command {
     Verify(verify::Arguments),
     Query(query::Arguments),
     Simulate(simulate::Arguments),
+    Bias(bias::Arguments),
     Diff(diff::Arguments),
     Enrich(enrich::Arguments),
 }
@@ -63,6 +65,7 @@ impl Command {
             Self::Verify(arguments) => arguments.run(console),
             Self::Simulate(arguments) => arguments.run(console),
             Self::Query(arguments) => arguments.run(console),
+            Self::Bias(arguments) => arguments.run(console),
             Self::Diff(arguments) => arguments.run(console),
             Self::Enrich(arguments) => arguments.run(console),
         }

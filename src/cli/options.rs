@@ -57,14 +57,17 @@ impl Select {
         !(self.columns.is_empty() && self.keep.is_empty() && self.exclude.is_empty())
     }
 
-    pub fn columns(&self, pack: &Pack, console: &Console) -> Result<Vec<Column>> {
+    pub fn selection(&self, pack: &Pack, console: &Console) -> Selection {
         let Self { columns, keep, exclude } = self.clone();
         let selection = Selection { columns, keep, exclude };
-        let columns = pack.select(&selection)?;
         for (key, value) in selection.idle_exclusions(pack) {
             console.note(format!("--exclude {key}={value} matches no column"));
         }
-        Ok(columns)
+        selection
+    }
+
+    pub fn columns(&self, pack: &Pack, console: &Console) -> Result<Vec<Column>> {
+        pack.select(&self.selection(pack, console))
     }
 }
 

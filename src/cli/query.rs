@@ -116,13 +116,7 @@ impl Arguments {
             self.region.iter().map(|text| Region::parse(text, contigs)).collect::<Result<_>>()?;
         if let Some(path) = &self.regions {
             let listed = bed::read_regions(path, contigs)?;
-            if listed.skipped > 0 {
-                console.note(format!(
-                    "{}: skipped {} regions outside the pack's contigs",
-                    path.display(),
-                    listed.skipped
-                ));
-            }
+            console.note_skipped(path, listed.skipped);
             regions.extend(listed.regions);
         } else if regions.is_empty() {
             regions.extend((0..contigs.len()).map(|contig| Region::whole(contigs, contig)));

@@ -105,15 +105,25 @@ pub struct Regions {
 
 /// Reads the first three columns of a BED file. A file with records but none on the genome is an error.
 pub fn read_regions(path: &Path, contigs: &Contigs) -> Result<Regions> {
-    let mut found = Regions::default();
-    let mut first_miss = None;
-    for_each_record::<3>(&Input::open(path)?, |Record { line, contig: name, start, end, .. }| {
+    let (regions, skipped) = read_placed::<3, _>(path, contigs, |_, region| Ok(region))?;
+    Ok(Regions { regions, skipped })
+}
+
+/// As [`read_regions`], but gives what `make` makes of each record and its region, and the number skipped.
+pub(super) fn read_placed<const N: usize, T>(
+    path: &Path,
+    contigs: &Contigs,
+    mut make: impl FnMut(Record<'_, N>, Region) -> Result<T>,
+) -> Result<(Vec<T>, usize)> {
+    let (mut made, mut skipped, mut first_miss) = (Vec::new(), 0, None);
+    for_each_record(&Input::open(path)?, |record| {
+        let Record { line, contig: name, start, end, .. } = record;
         match contigs.find(name).filter(|&contig| start < contigs[contig].length) {
             Some(contig) => {
-                found.regions.push(Region { contig, start, end: end.min(contigs[contig].length) })
+                made.push(make(record, Region { contig, start, end: end.min(contigs[contig].length) })?)
             }
             None => {
-                found.skipped += 1;
+                skipped += 1;
                 first_miss.get_or_insert_with(|| {
                     let known = contigs.examples();
                     line.error(format!(
@@ -124,7 +134,7 @@ pub fn read_regions(path: &Path, contigs: &Contigs) -> Result<Regions> {
         }
         Ok(())
     })?;
-    first_miss.filter(|_| found.regions.is_empty()).map_or(Ok(found), Err)
+    first_miss.filter(|_| made.is_empty()).map_or(Ok((made, skipped)), Err)
 }
 
 #[cfg(test)]

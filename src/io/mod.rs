@@ -14,6 +14,7 @@ pub mod peak_file;
 pub mod reads;
 pub mod sample;
 pub mod sample_sheet;
+pub mod sites;
 pub mod table;
 pub mod text;
 pub mod track_writer;

@@ -14,6 +14,7 @@
 
 mod axis;
 mod bars;
+pub mod bias;
 mod canvas;
 pub mod differential;
 pub mod enrichment;

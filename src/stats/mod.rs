@@ -9,9 +9,11 @@ pub mod least_squares;
 pub mod loess;
 pub mod median;
 pub mod mixture;
+pub mod moments;
 pub mod saddlepoint;
 pub mod smooth;
 pub mod spline;
+pub mod staged;
 pub mod tail;
 pub mod variance_trend;
 

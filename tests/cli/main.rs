@@ -1,5 +1,6 @@
 //! Tests of the `ctrlpack` command, in one binary so that they link once.
 
+mod bias;
 mod build;
 mod diff;
 mod enrich;
