@@ -1,5 +1,6 @@
 //! Contig lengths, from whichever file a user has at hand.
 
+use std::borrow::Cow;
 use std::io::BufReader;
 use std::path::Path;
 use std::sync::Arc;
@@ -91,8 +92,12 @@ pub(super) fn for_each_sequence(
         let name = String::from_utf8_lossy(record.name()).into_owned();
         let too_long =
             |_| Error::input(input.name(), format!("{name} is over the limit of {} bases", Position::MAX));
-        let length = record.sequence().len().try_into().map_err(too_long)?;
-        visit(Contig { name, length }, record.sequence().as_ref())
+        let mut bases = Cow::Borrowed(record.sequence().as_ref());
+        if memchr::memchr2(b' ', b'\t', &bases).is_some() {
+            bases.to_mut().retain(|base: &u8| !base.is_ascii_whitespace());
+        }
+        let length = bases.len().try_into().map_err(too_long)?;
+        visit(Contig { name, length }, &bases)
     })
 }
 

@@ -25,14 +25,14 @@ pub fn read(path: &Path, contigs: &Contigs) -> Result<(Vec<Site>, usize)> {
     let mut narrow = None;
     bed::read_placed::<11, _>(path, contigs, |record, region| {
         let Record { line, start, end, fields, .. } = record;
-        let summit = fields[9].parse::<i64>().ok();
-        let is_peak = summit.is_some() && fields[10].is_empty() && fields[6].parse::<f64>().is_ok();
+        let summit = fields[9].parse::<f64>().ok().filter(|offset| offset.fract() == 0.0);
+        let is_peak = summit.is_some() && fields[10].is_empty() && matches!(fields[5], "." | "+" | "-" | "*");
         if !*narrow.get_or_insert(is_peak) {
             return Ok(Site { region, contig: record.contig.into(), peak: None });
         }
         let offset = match summit {
-            Some(-1) => (end - start) / 2,
-            Some(offset) if (0..=i64::from(end - start)).contains(&offset) => offset as Position,
+            Some(-1.0) => (end - start) / 2,
+            Some(offset) if (0.0..=f64::from(end - start)).contains(&offset) => offset as Position,
             _ => {
                 return Err(
                     line.error("expected narrowPeak, whose column 10 is a summit within the peak, or -1")
@@ -40,7 +40,7 @@ pub fn read(path: &Path, contigs: &Contigs) -> Result<(Vec<Site>, usize)> {
             }
         };
         let mut row: [String; 10] = std::array::from_fn(|field| fields[field].to_owned());
-        (row[1], row[2]) = (start.to_string(), end.to_string());
+        [row[1], row[2], row[9]] = [start.into(), end.into(), summit.unwrap_or(-1.0)].map(|at| at.to_string());
         let region = around(contigs, region.contig, start + offset);
         Ok(Site { region, contig: record.contig.into(), peak: Some(Box::new(row)) })
     })
@@ -48,11 +48,11 @@ pub fn read(path: &Path, contigs: &Contigs) -> Result<(Vec<Site>, usize)> {
 
 /// Windows with a value each, and how many lie off the genome. A single base, such as a TSS, is widened.
 ///
-/// The value is BED's score, in column 5, if the first row has a number there, and otherwise in column 4.
+/// The value is BED's score, in column 5, unless the first row has a number only in column 4.
 pub fn read_values(path: &Path, contigs: &Contigs) -> Result<(Vec<(Region, f64)>, usize)> {
-    let mut column = None;
+    let (mut column, has_digit) = (None, |field: &str| field.contains(|c: char| c.is_ascii_digit()));
     bed::read_placed::<5, _>(path, contigs, |Record { line, fields, .. }, region| {
-        let scored = fields[4].contains(|c: char| c.is_ascii_digit());
+        let scored = !fields[4].is_empty() && (has_digit(fields[4]) || fields[3].parse::<f64>().is_err());
         let field = fields[*column.get_or_insert(if scored { 4 } else { 3 })];
         let value = field.parse().ok().filter(|value: &f64| value.is_finite()).ok_or_else(|| {
             line.error(format!(

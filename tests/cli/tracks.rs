@@ -10,7 +10,7 @@ use crate::support::{Dir, rows};
 fn genome() -> Dir {
     let dir = Dir::new();
     dir.write("sizes", "chr1\t25\nchr2\t10\n");
-    dir.write("genome.fa", ">chr1 first\nGGGGGcccat\nATATANNNNG\nGCAAT\n>chr2\nAAAAAAAAAA\n");
+    dir.write("genome.fa", ">chr1 first\nGGGGGcccat \r\nATATANNNNG\nGCAAT\n>chr2\nAAAAAAAAAA\n");
     dir
 }
 

@@ -3,6 +3,8 @@
 mod study;
 
 use bigtools::BigWigRead;
+use ctrlpack::background::{self, Predictor};
+use ctrlpack::pack::{Pack, Query, Strands};
 
 use self::study::{PREDICTORS, SITE_SPACING, Study, dense_fit};
 use crate::support::{Dir, rows, shared};
@@ -126,16 +128,15 @@ fn the_ip_gains_only_where_expression_follows_it_beyond_its_biases() {
 fn controls_enter_last_without_the_ip_itself_and_threads_change_no_byte() {
     let dir = Dir::new();
     dir.run("simulate --outdir . --megabases 2 --controls 12 --bed");
-    dir.run("query controls.cpk -o pooled.bedgraph");
     let outputs = [1, 3].map(|threads| {
         dir.run(&format!("bias -t ip.bed --pack controls.cpk --regions true_sites.bed --threads {threads}"));
         ["variance.tsv", "coefficients.tsv", "purified.tsv", "report.html"]
             .map(|file| dir.read(&format!("NA_{file}")))
     });
     assert!(outputs[0] == outputs[1]);
-    assert_close(&numbers(&dir, "NA_coefficients.tsv", "100", 2), &[0.0, 1.0], 0.15);
 
     // The sum of the controls is unstranded, and they explain nearly all of it.
+    dir.run("query controls.cpk -o pooled.bedgraph");
     dir.run("build --genome controls.cpk --counts sum=pooled.bedgraph -o sum.cpk");
     dir.run("bias -t sum.cpk:sum --pack controls.cpk");
     assert!(numbers(&dir, "NA_variance.tsv", "100", 2)[0] > 90.0);
@@ -144,6 +145,21 @@ fn controls_enter_last_without_the_ip_itself_and_threads_change_no_byte() {
     assert!(dir.log("bias -t ip.bed --pack own.cpk").contains("Control ip holds the IP's own reads"));
     assert_eq!(rows(&dir.read("NA_variance.tsv"))[2][..2], ["100", "controls"]);
     assert!(numbers(&dir, "NA_variance.tsv", "100", 2).iter().sum::<f64>() < 90.0);
+}
+
+#[test]
+fn the_controls_stage_is_the_ridge_background_summed_over_strands() {
+    let dir = Dir::new();
+    dir.run("simulate --outdir . --megabases 1 --contigs 1 --controls 6 --bed");
+    dir.run("build ip.bed --genome controls.cpk -o ip.cpk");
+    dir.run("bias -t ip.cpk:ip --pack controls.cpk");
+    let [controls, ip] = ["controls.cpk", "ip.cpk"].map(|name| Pack::open(dir.path(name)).unwrap().columns());
+    let (grid, fits) = (ip[0].grid(), background::fit(&controls, &[ip[0].clone().into()], &()).unwrap());
+    let whole = 0..grid.contigs()[0].length as usize / 100;
+    let [forward, reverse] = &Predictor::new(grid, &fits).predict(whole.clone()).unwrap()[0];
+    let counts = Query::new(&ip, Strands::Both).unwrap().bins(whole.clone()).unwrap().into_values();
+    let rows: Vec<_> = whole.map(|bin| [f64::from(forward[bin] + reverse[bin]), counts[bin]]).collect();
+    assert_close(&numbers(&dir, "NA_variance.tsv", "100", 2), &dense_fit(&rows).0, 1e-6);
 }
 
 #[test]

@@ -80,14 +80,16 @@ impl Study {
 }
 
 /// The POVs, and the full model with its intercept first, by a QR factorisation of each stage's design.
-pub fn dense_fit(rows: &[[f64; 4]]) -> (Vec<f64>, Vec<f64>) {
-    let response = Col::from_fn(rows.len(), |row| rows[row][3]);
-    let fits = [0, 1, 2, 3].map(|stage| {
+///
+/// Each row ends with its response.
+pub fn dense_fit<const N: usize>(rows: &[[f64; N]]) -> (Vec<f64>, Vec<f64>) {
+    let response = Col::from_fn(rows.len(), |row| rows[row][N - 1]);
+    let fits: [_; N] = std::array::from_fn(|stage| {
         let design =
             Mat::from_fn(rows.len(), stage + 1, |row, at| if at == 0 { 1.0 } else { rows[row][at - 1] });
         let model = design.qr().solve_lstsq(&response);
         ((&response - &design * &model).squared_norm_l2(), model)
     });
     let povs = fits.windows(2).map(|pair| 100.0 * (pair[0].0 - pair[1].0) / fits[0].0);
-    (povs.collect(), fits[3].1.iter().copied().collect())
+    (povs.collect(), fits[N - 1].1.iter().copied().collect())
 }
