@@ -94,7 +94,8 @@ fn write_text(out: &mut dyn Write, pack: &Pack) -> io::Result<()> {
             "{}\t{}\t{}\t{}",
             cell::text(&info.id),
             info.role.name(),
-            info.total(),
+            // The sum of a track's cells is not in its units.
+            if info.scale.is_some() { "-".to_owned() } else { info.total().to_string() },
             cell::text(&metadata.join("; "))
         )?;
     }
