@@ -40,7 +40,8 @@ pub fn read(path: &Path, contigs: &Contigs) -> Result<(Vec<Site>, usize)> {
             }
         };
         let mut row: [String; 10] = std::array::from_fn(|field| fields[field].to_owned());
-        [row[1], row[2], row[9]] = [start.into(), end.into(), summit.unwrap_or(-1.0)].map(|at| at.to_string());
+        [row[1], row[2], row[9]] =
+            [start.into(), end.into(), summit.unwrap_or(-1.0)].map(|at| at.to_string());
         let region = around(contigs, region.contig, start + offset);
         Ok(Site { region, contig: record.contig.into(), peak: Some(Box::new(row)) })
     })

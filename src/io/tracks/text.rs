@@ -29,7 +29,9 @@ pub fn read(input: &Input, bins: &mut Bins<'_>) -> Result<Format> {
             }
             Format::BedGraph => Some(line.parse(fields[3], "a number such as 12 or 0.5")?),
             _ if format_of(&fields) == Format::BedGraph => {
-                return Err(line.error("this line has a value, as in bedGraph, but the first line has none that is a number"));
+                return Err(line.error(
+                    "this line has a value, as in bedGraph, but the first line has none that is a number",
+                ));
             }
             _ => None,
         };
