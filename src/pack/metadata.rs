@@ -102,7 +102,7 @@ pub struct Filters {
     pub keep_dup: KeepDup,
     /// The lowest mapping quality that counts.
     pub min_mapq: u8,
-    /// Count every mapped record as a single read, whatever its flags, as AIControl does.
+    /// Count every record with a position as a single read, whatever its flags, as AIControl does.
     pub ignore_flags: bool,
 }
 
@@ -149,7 +149,7 @@ impl ReadTotals {
 }
 
 /// The file that a column came from.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Origin {
     /// Its name, without a directory.
     pub file: String,

@@ -62,7 +62,7 @@ pub fn read(input: &Input, collector: &mut Collector<'_, '_>) -> Result<()> {
             .ok()
             .filter(|&id| id < targets.len())
             .zip(Position::try_from(record.pos()).ok());
-        match place.filter(|_| !record.is_unmapped()) {
+        match place.filter(|_| !(by_flags && record.is_unmapped())) {
             None => totals.unmapped += 1,
             Some(_) if by_flags && (record.is_secondary() || record.is_supplementary()) => {
                 totals.secondary += 1
