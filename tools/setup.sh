@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Installs the system packages that are missing, with apt, dnf or Homebrew.
 #
-# Usage: tools/setup.sh [build] [data] [python]
+# Usage: tools/setup.sh [build] [data] [server] [python]
 #   build   C and C++ compilers, and libclang for htslib's bindings
 #   data    samtools and bedtools, which the real-data tests count with
+#   server  nginx, which the tests of remote packs start
 #   python  Python with venv, for the linters and the specification's reader
 set -euo pipefail
 
@@ -43,6 +44,10 @@ check_data() {
     has bedtools || need bedtools BEDTools
 }
 
+check_server() {
+    has nginx || has /usr/sbin/nginx || need nginx-light nginx nginx
+}
+
 check_python() {
     python3 -c 'import ensurepip, venv' 2>/dev/null || need python3-venv python3 python
 }
@@ -59,8 +64,8 @@ as_root() {
 
 for group in "${@:-build}"; do
     case $group in
-        build | data | python) "check_$group" ;;
-        *) fail "expected build, data or python, not $group" ;;
+        build | data | server | python) "check_$group" ;;
+        *) fail "expected build, data, server or python, not $group" ;;
     esac
 done
 [ ${#packages[@]} = 0 ] && exit

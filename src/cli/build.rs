@@ -85,13 +85,7 @@ impl Arguments {
         }
         columns.extend(tracks);
         Writer::join(&self.out.output, &columns, self.out.layout(Provenance::default()), console)?;
-        console.note(format!(
-            "Wrote {}: {} columns of {} bins",
-            self.out.output.display(),
-            columns.len(),
-            grid.bins()
-        ));
-        console.finish();
+        console.finish_pack(&self.out.output);
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use nix::sys::resource::{UsageWho, getrusage};
 
 use crate::error::{AtPath, Error, Result};
-use crate::pack::ReadTotals;
+use crate::pack::{Pack, ReadTotals};
 use crate::progress::Progress;
 
 /// `ru_maxrss` is in bytes on macOS and in kilobytes elsewhere.
@@ -58,6 +58,20 @@ impl Console {
         if regions > 0 {
             self.note(format!("{}: skipped {regions} regions outside the pack's contigs", path.display()));
         }
+    }
+
+    /// Ends a command that wrote a pack, with what the pack holds.
+    pub fn finish_pack(&self, path: &Path) {
+        // A pack that went to a pipe cannot be read back.
+        if let Some(Ok(pack)) = path.is_file().then(|| Pack::open(path)) {
+            let (columns, bins, megabytes) =
+                (pack.columns().len(), pack.grid().bins(), pack.size() as f64 / 1e6);
+            self.note(format!(
+                "Wrote {}: {columns} columns of {bins} bins, {megabytes:.1} MB",
+                path.display()
+            ));
+        }
+        self.finish();
     }
 
     /// Ends a long command with its time and peak memory.

@@ -4,17 +4,19 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
+use indexmap::IndexSet;
 use serde_json::json;
 
 use super::console;
 use crate::error::Result;
+use crate::genome::Anchor;
 use crate::io::cell;
-use crate::pack::{Column, FORMAT_VERSION, Pack};
+use crate::pack::{Column, FORMAT_VERSION, Flag, Origin, Pack};
 
 /// Describe a pack and its columns
 #[derive(Debug, Args)]
 pub struct Arguments {
-    /// The pack to describe
+    /// The pack to describe: a path or an http(s) URL
     pack: PathBuf,
 
     /// Print everything, as JSON
@@ -24,8 +26,15 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<()> {
-        let pack = Pack::open(&self.pack)?;
-        console::print(|out| if self.json { write_json(out, &pack) } else { write_text(out, &pack) })
+        let pack = Pack::open_path_or_url(&self.pack)?;
+        let flags = pack.audit()?;
+        console::print(|out| {
+            if self.json {
+                return write_json(out, &pack, &flags);
+            }
+            write_facts(out, &pack)?;
+            write_columns(out, &pack, &flags)
+        })
     }
 }
 
@@ -34,12 +43,17 @@ fn bits_per_cell(pack: &Pack) -> f64 {
     8.0 * pack.size() as f64 / (strands as f64 * pack.grid().bins() as f64)
 }
 
-fn write_json(out: &mut dyn Write, pack: &Pack) -> io::Result<()> {
+fn write_json(out: &mut dyn Write, pack: &Pack, flags: &[Vec<Flag>]) -> io::Result<()> {
     let (grid, columns, provenance) = (pack.grid(), pack.columns(), pack.provenance());
     let contigs = grid.contigs().iter().enumerate();
     let contigs = contigs.map(
         |(index, contig)| json!({"name": contig.name, "length": contig.length, "phase": grid.phase(index)}),
     );
+    let describe = |(column, flags): (&Column, &Vec<Flag>)| {
+        let mut description = json!(column.info());
+        description["flags"] = flags.iter().map(Flag::to_string).collect();
+        description
+    };
     let description = json!({
         "format_version": FORMAT_VERSION,
         "name": provenance.name,
@@ -54,14 +68,15 @@ fn write_json(out: &mut dyn Write, pack: &Pack) -> io::Result<()> {
         "anchor": grid.anchor(),
         "bins": grid.bins(),
         "contigs": contigs.collect::<Vec<_>>(),
-        "columns": columns.iter().map(Column::info).collect::<Vec<_>>(),
+        "columns": columns.iter().zip(flags).map(describe).collect::<Vec<_>>(),
     });
     writeln!(out, "{description:#}")
 }
 
-fn write_text(out: &mut dyn Write, pack: &Pack) -> io::Result<()> {
+fn write_facts(out: &mut dyn Write, pack: &Pack) -> io::Result<()> {
     let (grid, provenance) = (pack.grid(), pack.provenance());
     let form = if pack.is_compact() { "compact" } else { "plain" };
+    let anchor = if grid.anchor() == Anchor::Leftmost { "leftmost" } else { "5'" };
     let facts = [
         ("Name", provenance.name.clone()),
         ("Assembly", provenance.assembly.clone()),
@@ -78,26 +93,36 @@ fn write_text(out: &mut dyn Write, pack: &Pack) -> io::Result<()> {
                 grid.contigs().examples()
             ),
         ),
-        ("Bins", format!("{} of {} bases", grid.bins(), grid.bin_size())),
+        (
+            "Bins",
+            format!("{} of {} bases, counting each read at its {anchor} base", grid.bins(), grid.bin_size()),
+        ),
         ("Digest", pack.digest().to_string()),
     ];
     for (label, value) in facts.iter().filter(|(_, value)| !value.is_empty()) {
         writeln!(out, "{label:12} {}", cell::text(value))?;
     }
-    writeln!(out, "\nid\trole\ttotal\tmetadata")?;
-    for column in pack.columns() {
+    let columns = pack.columns();
+    let sources: IndexSet<&Origin> = columns.iter().flat_map(|column| &column.info().sources).collect();
+    sources.iter().try_for_each(|Origin { file, sha256 }| {
+        writeln!(out, "{:12} {sha256}  {}", "Source", cell::text(file))
+    })
+}
+
+fn write_columns(out: &mut dyn Write, pack: &Pack, flags: &[Vec<Flag>]) -> io::Result<()> {
+    writeln!(out, "\nid\trole\ttotal\tper_bin\tflags\tmetadata")?;
+    for (column, flags) in pack.columns().iter().zip(flags) {
         let info = column.info();
+        // A track's cells are not counts, so their sum means nothing.
+        let depth = match info.scale {
+            None => format!("{}\t{:.3}", info.total(), info.total() as f64 / pack.grid().bins() as f64),
+            Some(_) => "-\t-".to_owned(),
+        };
+        let flags: Vec<String> = flags.iter().map(Flag::to_string).collect();
         let metadata: Vec<String> =
             info.metadata.iter().map(|(key, value)| format!("{key}={value}")).collect();
-        writeln!(
-            out,
-            "{}\t{}\t{}\t{}",
-            cell::text(&info.id),
-            info.role.name(),
-            // The sum of a track's cells is not in its units.
-            if info.scale.is_some() { "-".to_owned() } else { info.total().to_string() },
-            cell::text(&metadata.join("; "))
-        )?;
+        let (id, role) = (cell::text(&info.id), info.role.name());
+        writeln!(out, "{id}\t{role}\t{depth}\t{}\t{}", flags.join("; "), cell::text(&metadata.join("; ")))?;
     }
     Ok(())
 }

@@ -7,10 +7,13 @@ mod console;
 mod demo;
 mod diff;
 mod enrich;
+mod import;
 mod info;
+mod merge;
 mod options;
 mod query;
 mod simulate;
+mod subset;
 mod verify;
 
 use std::ffi::OsString;
@@ -46,6 +49,10 @@ enum Command {
     Demo(demo::Arguments),
     Call(Box<call::Arguments>),
     Build(build::Arguments),
+    #[command(subcommand)]
+    Import(import::Format),
+    Merge(merge::Arguments),
+    Subset(subset::Arguments),
     Info(info::Arguments),
     Verify(verify::Arguments),
     Query(query::Arguments),
@@ -61,6 +68,9 @@ impl Command {
             Self::Demo(arguments) => arguments.run(console),
             Self::Call(arguments) => arguments.run(console),
             Self::Build(arguments) => arguments.run(console),
+            Self::Import(format) => format.run(console),
+            Self::Merge(arguments) => arguments.run(console),
+            Self::Subset(arguments) => arguments.run(console),
             Self::Info(arguments) => arguments.run(),
             Self::Verify(arguments) => arguments.run(console),
             Self::Simulate(arguments) => arguments.run(console),

@@ -17,7 +17,7 @@ use crate::staging::Staging;
 /// Print the counts of regions and columns
 #[derive(Debug, Args)]
 pub struct Arguments {
-    /// The pack to read
+    /// The pack to read: a path or an http(s) URL
     pack: PathBuf,
 
     /// A contig, or chr1:1,001-2,000 (1-based, closed) [default: the whole genome]
@@ -64,7 +64,7 @@ enum Format {
 
 impl Arguments {
     pub fn run(self, console: &Console) -> Result<()> {
-        let pack = Pack::open(&self.pack)?;
+        let pack = Pack::open_path_or_url(&self.pack)?;
         let (grid, columns) = (pack.grid(), self.select.columns(&pack, console)?);
         let output = self.output.as_deref().filter(|path| path.as_os_str() != "-");
         let by_extension = || Format::from_str(output?.extension()?.to_str()?, true).ok();

@@ -50,11 +50,7 @@ pub fn read(path: &Path) -> Result<Vec<Entry>> {
                 );
             }
         };
-        for (column, (key, value)) in table.header.iter().zip(&row.cells).enumerate() {
-            if ![Some(file), id, role].contains(&Some(column)) && !key.is_empty() && !value.is_empty() {
-                entry.info.metadata.insert(key.clone(), value.clone());
-            }
-        }
+        entry.info.metadata = table.other_cells(row, &[Some(file), id, role]).collect();
         entries.push(entry);
     }
     if entries.is_empty() {

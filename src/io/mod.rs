@@ -1,5 +1,6 @@
 //! The field's file formats.
 
+pub mod aicontrol;
 pub mod alignments;
 pub mod annotation;
 pub mod bed;

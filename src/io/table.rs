@@ -104,6 +104,16 @@ impl Table {
         })
     }
 
+    /// A row's filled cells with their columns' names, but for the `known` columns.
+    pub fn other_cells(&self, row: &Row, known: &[Option<usize>]) -> impl Iterator<Item = (String, String)> {
+        let cells = self.header.iter().cloned().zip(row.cells.iter().cloned()).enumerate();
+        cells
+            .filter(|(column, (key, value))| {
+                !known.contains(&Some(*column)) && !key.is_empty() && !value.is_empty()
+            })
+            .map(|(_, cell)| cell)
+    }
+
     /// An error that names a row's line.
     pub fn error(&self, row: &Row, problem: impl Display) -> Error {
         Error::Input {

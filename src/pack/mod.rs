@@ -3,6 +3,7 @@
 //! Open a [`Pack`], take its [`Column`]s, and read them through iterators or a [`Query`]. A [`Writer`] makes
 //! a new one. `format-spec/` in the repository defines the file.
 
+mod audit;
 mod cells;
 mod codec;
 mod column;
@@ -11,26 +12,33 @@ mod format;
 mod gram;
 mod iter;
 mod kernel;
+mod merge;
 mod metadata;
 mod pool;
 mod query;
 mod reader;
+#[cfg(feature = "remote")]
+mod remote;
 mod select;
 mod simd;
 mod source;
+mod subset;
 mod summary;
 mod tile;
 mod verify;
 mod writer;
 
+pub use audit::Flag;
 pub use column::Column;
 pub use format::VERSION as FORMAT_VERSION;
 pub use gram::{Gram, Parity};
 pub use iter::{Dense, NonZero};
+pub use merge::{merge, merged_provenance};
 pub use metadata::{ColumnInfo, Digest, Filters, KeepDup, Origin, Provenance, ReadTotals, Role};
 pub use query::{Matrix, Query, Strands};
 pub use reader::Pack;
 pub use select::Selection;
+pub use subset::Subset;
 pub use writer::{Layout, Tile, Writer};
 
 /// What the ridge needs to run its passes on decoded chunks.
