@@ -174,8 +174,10 @@ impl Reads {
         for contig in grid.contig_of(bins.start)..=grid.contig_of(bins.end - 1) {
             let (own, reads) = (grid.contig_bins(contig), &self.contigs[contig]);
             let shared = own.start.max(bins.start)..own.end.min(bins.end);
-            if shared.is_empty() || reads.len() == 0 {
+            if shared.is_empty() {
                 continue;
+            } else if shared.end == own.end {
+                cells[own.end - 1 - bins.start] = self.straddling(contig, strand);
             }
             let span = grid.span(shared.clone());
             let cells = &mut cells[shared.start - bins.start..];
@@ -195,6 +197,22 @@ impl Reads {
             let counted = near.iter().filter(|pair| pair.strand == strand).map(|pair| pair.counted());
             counted.filter(|position| (span.start..span.end).contains(position)).for_each(add);
         }
+    }
+
+    /// The reads before the phase of later contigs, if a contig's last bin runs on into them.
+    fn straddling(&self, contig: usize, strand: Strand) -> u32 {
+        let (grid, mut count) = (&*self.grid, 0);
+        let last = grid.contig_bins(contig).end - 1;
+        let mut room = grid.bin_size() - grid.span(last..last + 1).width();
+        for next in contig + 1..self.contigs.len() {
+            if room == 0 || grid.phase(next) != room {
+                break;
+            }
+            count +=
+                within(&self.contigs[next].singles[strand as usize], 0..room, |&position| position).len();
+            room = room.saturating_sub(grid.contigs()[next].length);
+        }
+        count as u32
     }
 
     /// The grid that they were loaded onto.
