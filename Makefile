@@ -11,7 +11,7 @@ CHECKED := --config profile.release.package.ctrlpack.overflow-checks=true \
 # Where rustup puts cargo, for a shell that was opened before it did.
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
-.PHONY: build demo test test-data lint setup spec goldens
+.PHONY: build demo test test-data lint setup spec goldens bench fuzz
 
 build: setup
 	cargo build --release --locked
@@ -32,6 +32,7 @@ test-data:
 
 lint: setup $(VENV)/installed
 	cargo fmt --check
+	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	cargo clippy --release --locked --all-targets -- --deny warnings
 	cargo check --release --locked --no-default-features
 	$(VENV)/bin/ruff check .
@@ -48,6 +49,21 @@ spec: build $(VENV)/installed
 
 goldens: $(VENV)/installed
 	$(PYTHON) format-spec/goldens.py --write
+
+bench: setup
+	cargo bench --locked --bench store
+
+# Findings go to fuzz/artifacts. For one target: make fuzz FUZZ_TARGETS=pack FUZZ_SECONDS=60
+FUZZ_SECONDS := 600
+FUZZ_TARGETS := $(basename $(notdir $(wildcard fuzz/fuzz_targets/*.rs)))
+fuzz: setup
+	command -v cargo-fuzz >/dev/null || cargo install --locked cargo-fuzz
+	cp Cargo.lock fuzz/
+	set -e; for target in $(FUZZ_TARGETS); do \
+	    mkdir -p fuzz/corpus/$$target; \
+	    cargo fuzz run --sanitizer none $$target fuzz/corpus/$$target fuzz/seeds/$$target/ -- \
+	        -max_total_time=$(FUZZ_SECONDS) -max_len=16384 -timeout=10; \
+	done
 
 setup:
 	@tools/setup.sh build
