@@ -11,7 +11,7 @@ CHECKED := --config profile.release.package.ctrlpack.overflow-checks=true \
 # Where rustup puts cargo, for a shell that was opened before it did.
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
-.PHONY: build demo test test-data lint setup spec goldens bench fuzz
+.PHONY: build demo test test-data test-workflow lint setup spec goldens bench fuzz
 
 build: setup
 	cargo build --release --locked
@@ -24,9 +24,9 @@ test: setup
 	cargo test --release --locked $(CHECKED)
 	$(MAKE) build
 
-# Needs the real data in ../shared.
+# Needs the real data in ../shared. The tests against nginx run here too.
 test-data:
-	tools/setup.sh build data
+	tools/setup.sh build data server
 	cargo test --release --locked $(CHECKED) --tests -- --ignored
 	$(MAKE) build
 
@@ -46,6 +46,11 @@ spec: build $(VENV)/installed
 	    target/release/ctrlpack simulate --outdir target/tmp/spec --megabases 1 --controls 9 --bed --control-depth $$study; \
 	    PYTHONPATH=format-spec $(PYTHON) -m cpk target/tmp/spec/*.cpk; \
 	done
+
+# The Snakemake workflow, run on this machine.
+test-workflow: build $(VENV)/installed
+	$(PYTHON) -m pip install --quiet pytest --requirement tools/workflow/requirements.txt
+	$(PYTHON) -m pytest --quiet tools/workflow
 
 goldens: $(VENV)/installed
 	$(PYTHON) format-spec/goldens.py --write
