@@ -235,3 +235,24 @@ fn the_papers_test_on_an_imported_pack_agrees_with_aicontrols_peaks() {
     let shares = (confirmed as f64 / ours.len() as f64, found as f64 / theirs.len() as f64);
     assert!(shares.0 > 0.97 && shares.1 > 0.8, "{} peaks: {shares:?}", ours.len());
 }
+
+#[test]
+fn summits_are_unbiased_on_a_grid_with_a_phase_that_counts_leftmost_bases() {
+    let dir = Dir::new();
+    dir.run("simulate --outdir . --megabases 10 --contigs 1 --controls 8 --bed");
+    for strand in Strand::BOTH {
+        let mut cells = cells_of(&open(&dir, "controls.cpk").columns(), strand);
+        cells.values_mut().for_each(|count| *count = 100.min(*count));
+        dir.write(strand.name(), matrix(8, false, &cells));
+    }
+    dir.write("g.sizes", "pad\t37\nchr1\t10000000\n");
+    dir.run("import aicontrol forward reverse --genome g.sizes -o imported.cpk");
+    dir.run("call -t ip.bed --pack imported.cpk -n x");
+    let starts = |name| rows(&dir.read(name)).iter().map(|row| row[1].parse().unwrap()).collect::<Vec<i64>>();
+    let sites = starts("true_sites.bed");
+    let error = |summit: i64| sites.iter().map(|site| summit - site).find(|error| error.abs() < 150);
+    let errors: Vec<i64> = starts("x_summits.bed").into_iter().filter_map(error).collect();
+    // Leftmost bases taken for 5' ends would move summits by half a read, 25 bases.
+    let bias = errors.iter().sum::<i64>() as f64 / errors.len() as f64;
+    assert!(errors.len() > 60 && bias.abs() < 8.0, "{} summits, {bias} bases off", errors.len());
+}
