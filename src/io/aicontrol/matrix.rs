@@ -46,8 +46,8 @@ impl<'a> Matrix<'a> {
         let mut stream = stream.map_err(|source| input.read_error(source))?;
         stream.read_u16_into::<LE>(&mut header).map_err(|source| input.read_error(source))?;
         let (columns, cap, wide) = match header {
-            [columns @ (1..), cap @ 1..255, 0] => (columns.into(), cap, false),
-            [columns @ (1..), cap @ 1..u16::MAX, 1] => (columns.into(), cap, true),
+            [columns @ (1..), cap @ 1..=254, 0] => (columns.into(), cap, false),
+            [columns @ (1..), cap @ 1..=65_534, 1] => (columns.into(), cap, true),
             _ => {
                 let problem =
                     "this is not an AIControl matrix, such as forward.data100.nodup or its .tar.bz2";
