@@ -34,7 +34,15 @@ impl Default for Cells {
 /// The byte that holds a cell, and the shift to its nibble.
 #[inline(always)]
 fn place(cell: usize) -> (usize, usize) {
-    (cell / BLOCK_CELLS % BLOCKS * 128 + cell % 4 * 32 + cell / 8 % 32, cell & 4)
+    const IN_BLOCK: [u8; BLOCK_CELLS] = {
+        let (mut bytes, mut cell) = ([0; BLOCK_CELLS], 0);
+        while cell < BLOCK_CELLS {
+            bytes[cell] = (cell % 4 * 32 + cell / 8) as u8;
+            cell += 1;
+        }
+        bytes
+    };
+    ((cell / BLOCK_CELLS * 128 + usize::from(IN_BLOCK[cell % BLOCK_CELLS])) % (TILE_BINS / 2), cell & 4)
 }
 
 /// A copy from one cell to another, each given as its byte and its index.
@@ -81,15 +89,23 @@ impl Cells {
         u32::from(self.bytes()[byte] >> shift & 15)
     }
 
+    /// Zeroes a cell's nibble.
+    pub(super) fn erase(&mut self, cell: usize) {
+        let (byte, shift) = place(cell);
+        self.nibbles.as_flattened_mut().as_flattened_mut()[byte] &= !(15 << shift);
+    }
+
     /// Adds to a cell that is not yet in the overflow list. The sum must fit a `u32`.
     #[inline(always)]
     pub fn put(&mut self, cell: usize, count: u32) {
         let (byte, shift) = place(cell);
         let byte = &mut self.nibbles.as_flattened_mut().as_flattened_mut()[byte];
         let room = NIBBLE_MAX - u32::from(*byte >> shift & 15);
-        *byte += (count.min(room) as u8) << shift;
         self.empty &= count == 0;
-        if count > room {
+        if count <= room {
+            *byte += (count as u8) << shift;
+        } else {
+            *byte |= 15 << shift;
             self.overflow.push((cell as u16, count - room));
         }
     }

@@ -1,14 +1,23 @@
 //! The expected reads in a window: the background at several scales, times the IP's own level.
 
+use super::copy_number;
 use super::footprint::Window;
 use super::library::Base;
 use super::terrain::{Field, SCALES, Terrain};
-use super::{copy_number, k};
 
 /// The width of the second scale.
 const KILOBASE: Base = 1000;
 /// A cell tells of the IP's level only if the controls have this share of their usual reads in it.
 const INFORMATIVE: f64 = 0.3;
+
+/// How far below the usual level the controls can bring a window's expectation.
+const FLOOR_DIP: f64 = 0.25;
+/// The controls' height is certain this many standard deviations below its estimate, and this share of it is
+/// taken to show in the IP.
+const DOUBT: f64 = 2.0;
+const CERTAIN_SHARE: f64 = 0.75;
+/// Undoing more shrinkage than this would blow up weights that are mere noise.
+const LEAST_SHARE: f64 = 0.1;
 
 /// The weight of each scale. Many controls put it on the fine scales, and few or shallow ones on the coarse.
 pub type Blend = [f64; SCALES];
@@ -35,7 +44,7 @@ impl Expected {
 
     /// Controls that are empty may only have had shorter reads, so emptiness is no promise of a low mean.
     pub fn floor(&self) -> f64 {
-        self.usual * (1.0 - k!("FLOOR", 0.2) * self.relief().min(1.0))
+        self.usual * (1.0 - FLOOR_DIP * self.relief().min(1.0))
     }
 }
 
@@ -105,10 +114,10 @@ impl<'a> Expectation<'a> {
 
         // Least squares shrinks noisy controls toward the mean, tall pile-ups too. Where the controls leave no
         // doubt, their full height counts.
-        let share = field.from_controls.clamp(k!("SHARE", 0.1), 1.0);
+        let share = field.from_controls.clamp(LEAST_SHARE, 1.0);
         let of_controls = (rates[0] - (1.0 - share) * field.mean).max(0.0) * width;
-        let certain = (of_controls - k!("PILEZ", 2.0) * (field.noise * of_controls).sqrt()) / share;
-        let piled = certain / width * to_reads * self.blend.iter().sum::<f64>() * k!("PILEW", 0.9);
+        let certain = (of_controls - DOUBT * (field.noise * of_controls).sqrt()) / share;
+        let piled = certain / width * to_reads * self.blend.iter().sum::<f64>() * CERTAIN_SHARE;
         Expected { scales, reads: blended.max(piled), usual: self.usual_rate(cell) * width }
     }
 }

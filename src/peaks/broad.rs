@@ -9,13 +9,14 @@ use std::ops::Range;
 use bitvec::prelude::*;
 use rayon::prelude::*;
 
+use super::Options;
 use super::blend::Expectation;
+use super::bumps::Bumps;
 use super::calls::{self, Peak, Summit};
 use super::footprint::Window;
 use super::library::{Base, Library, positions, widened};
 use super::null::{Law, Null};
 use super::terrain::{Field, Terrain};
-use super::{Options, k};
 use crate::background::{self, Coverage, Predictor, Response};
 use crate::error::Result;
 use crate::genome::Region;
@@ -26,6 +27,11 @@ const STEP: Base = 200;
 const ROUNDS: usize = 2;
 /// The range of the enrichment that a domain is taken to have.
 const ENRICHMENTS: (f64, f64) = (2.0, 4.0);
+/// The log-odds that a domain must gather to be worth its two borders.
+const PENALTY: f64 = 7.0;
+/// How many neighbouring steps share their biases, and how uncertain the level of a whole domain is.
+const SHARED_STEPS: f64 = 5.0;
+const LEVEL_DISPERSION: f64 = 0.01;
 /// A piece is followed this far past its ends, so that it agrees with its neighbour at the border.
 const OVERLAP: Base = 20_000;
 /// The first guess takes the level that this share of the blocks in a wide window stay below. A gain must
@@ -65,7 +71,7 @@ pub fn call(library: &mut Library, field: &Field, options: &Options) -> Result<(
         domains = find(library, field, &null, typical_enrichment(&domains), false);
         library.domains = mask(library, &domains);
     }
-    let mut peaks: Vec<Peak> = domains.iter().map(Domain::peak).collect();
+    let mut peaks: Vec<Peak> = domains.iter().map(|domain| domain.peak(null.bumps)).collect();
     calls::keep_significant(&mut peaks, library.covered_bases() / STEP as f64, options.cutoff());
     Ok((null, peaks))
 }
@@ -84,12 +90,14 @@ struct Domain {
 }
 
 impl Domain {
-    fn peak(&self) -> Peak {
-        // Neighbouring steps share their biases, and the level of a whole domain is itself uncertain.
+    fn peak(&self, bumps: Bumps) -> Peak {
         let steps = (f64::from(self.region.width()) / STEP as f64).max(1.0);
-        let dispersion =
-            self.variance * steps.min(k!("BCORR", 5.0)) / self.expected.powi(2) + k!("BPHI", 0.01);
-        let p = Law { mean: self.expected, dispersion }.tail(self.observed as usize);
+        let dispersion = self.variance * steps.min(SHARED_STEPS) / self.expected.powi(2) + LEVEL_DISPERSION;
+        let p = bumps.judge_domain(
+            self.observed as usize,
+            Law { mean: self.expected, dispersion },
+            self.region.width().into(),
+        );
         let mut summit =
             Summit::new(self.region.start.midpoint(self.region.end), self.observed, self.expected, p);
         (summit.observed, summit.expected) = (self.observed / steps, self.expected / steps);
@@ -103,11 +111,12 @@ impl Domain {
     }
 }
 
+/// A little below the domains' geometric mean, so that the weaker ones are found too.
 fn typical_enrichment(domains: &[Domain]) -> f64 {
     let (logs, reads) = domains.iter().fold((0.0, 1.0), |(logs, reads), domain| {
         (logs + domain.expected * (domain.observed / domain.expected).max(1.0).ln(), reads + domain.expected)
     });
-    (k!("BRHO", 0.85) * f64::exp(logs / reads)).clamp(ENRICHMENTS.0, ENRICHMENTS.1)
+    (0.85 * f64::exp(logs / reads)).clamp(ENRICHMENTS.0, ENRICHMENTS.1)
 }
 
 fn mask(library: &Library, domains: &[Domain]) -> BitVec {
@@ -151,7 +160,7 @@ fn find(library: &Library, field: &Field, null: &Null, enrichment: f64, guessing
         let (odds, steps): (Vec<f64>, Vec<Domain>) = span.clone().step_by(STEP as usize).map(step).unzip();
         let inside = steps
             .into_iter()
-            .zip(best_path(&odds, k!("BPEN", 7.0)))
+            .zip(best_path(&odds, PENALTY))
             .filter(|(step, inside)| *inside && (piece.start..piece.end).contains(&step.region.start));
         joined(inside.map(|(step, _)| step).collect())
     };

@@ -1,14 +1,13 @@
 //! The IP's own level, cell by cell: copy number that no control has, and other slow drift.
 
-use super::k;
 use super::terrain::RunningSums;
 
 /// Scales from wide to narrow: the bases on each side, and the reads' worth of faith in the scale before.
-fn scales() -> [(i64, f64); 3] {
-    [(250_000, k!("S500", 200.0)), (25_000, k!("S50", 100.0)), (5_000, k!("S10", 200.0))]
-}
+const SCALES: [(i64, f64); 3] = [(250_000, 200.0), (25_000, 100.0), (5_000, 200.0)];
 /// An average across the edge of a gain is too low inside it. One over these many bases to one side is not.
 const SIDES: [i64; 2] = [10_000, 40_000];
+/// A side's level counts from this many standard deviations above the average.
+const DOUBT: f64 = 2.5;
 /// A cell is enriched, and cut back, if it is this many standard deviations above the level on both sides.
 const ENRICHED: f64 = 3.0;
 
@@ -22,8 +21,7 @@ pub fn levels(mut cells: Vec<[f32; 2]>, cell_bases: i64) -> Vec<f32> {
         cut_back_enriched(&mut cells, reach(SIDES[0]));
     }
     let sums = RunningSums::of(cells.iter().copied());
-    let (scales, sides) = (scales().map(|(bases, faith)| (reach(bases), faith)), SIDES.map(reach));
-    let doubt = k!("SIDEZ", 2.5);
+    let (scales, sides) = (SCALES.map(|(bases, faith)| (reach(bases), faith)), SIDES.map(reach));
     let level = |index: usize| {
         let mut level = 1.0;
         for (reach, faith) in scales {
@@ -35,8 +33,8 @@ pub fn levels(mut cells: Vec<[f32; 2]>, cell_bases: i64) -> Vec<f32> {
         {
             // Past the doubt, the side's level is taken in full by degrees.
             let surplus = observed - expected * level;
-            if surplus > 0.0 && surplus * surplus > doubt * doubt * observed && expected > 0.0 {
-                level += surplus * (1.0 - doubt * doubt * observed / (surplus * surplus)) / expected;
+            if surplus > 0.0 && surplus * surplus > DOUBT * DOUBT * observed && expected > 0.0 {
+                level += surplus * (1.0 - DOUBT * DOUBT * observed / (surplus * surplus)) / expected;
             }
         }
         level as f32

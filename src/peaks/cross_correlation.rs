@@ -10,27 +10,27 @@ use crate::io::reads::{Reads, within};
 
 const MIN_SHIFT: i64 = -500;
 const MAX_SHIFT: i64 = 1500;
-/// The range in which a fragment length is looked for.
-const LENGTHS: std::ops::RangeInclusive<i64> = 30..=700;
+/// The longest fragment that is looked for.
+const MAX_LENGTH: i64 = 700;
 /// The length that is assumed where the reads show none.
 const FALL_BACK: Position = 200;
 /// Stretches of this many bases are sampled evenly, until they hold about this many pairs of nearby reads.
 const STRETCH: Position = 500_000;
-const SAMPLED_PAIRS: f64 = 4e7;
+const SAMPLED_PAIRS: f64 = 3e7;
 /// The half-width of the running median that removes the spike at the read length, and of the mean after it.
 const SMOOTHING: i64 = 15;
 /// How many standard errors the peak must stand above its mirror image.
 const EVIDENCE: f64 = 4.0;
 
-/// The Pearson correlation of forward 5′ ends with reverse ones, by the length of the fragment between them.
+/// The correlation of forward 5′ ends with reverse ones, by the length of the fragment between them.
 ///
+/// It is not centred, so that its floor is the chance rate of coincidence, and ratios to that floor are stable.
 /// Each position counts once. The mitochondrion, the blacklist and the controls' pile-ups are left out.
 #[derive(Clone, Debug)]
 pub struct CrossCorrelation {
     /// The pairs of ends at each shift from [`MIN_SHIFT`].
     pairs: Vec<f64>,
     ends: [f64; 2],
-    bases: f64,
 }
 
 impl CrossCorrelation {
@@ -66,25 +66,19 @@ impl CrossCorrelation {
                         .is_some_and(|bin| !coverage.pile_ups[bin] && !coverage.uncovered[bin])
                 });
             }
-            let bins = grid.region_bins(crate::genome::Region { contig, start, end: span.end });
-            sum.add(&ends, coverage.uncovered[bins].count_zeros() as f64 * f64::from(grid.bin_size()));
+            sum.add(&ends);
             sum
         };
-        let empty =
-            || Self { pairs: vec![0.0; (MAX_SHIFT - MIN_SHIFT + 1) as usize], ends: [0.0; 2], bases: 0.0 };
+        let empty = || Self { pairs: vec![0.0; (MAX_SHIFT - MIN_SHIFT + 1) as usize], ends: [0.0; 2] };
         let sampled = stretches.par_iter().step_by((nearby_pairs / SAMPLED_PAIRS).ceil().max(1.0) as usize);
         // All sums are of whole numbers, so their order does not matter.
         sampled.fold(empty, of_stretch).reduce(empty, |mut a, b| {
             a.pairs.iter_mut().zip(b.pairs).for_each(|(a, b)| *a += b);
-            Self {
-                pairs: a.pairs,
-                ends: [a.ends[0] + b.ends[0], a.ends[1] + b.ends[1]],
-                bases: a.bases + b.bases,
-            }
+            Self { pairs: a.pairs, ends: [a.ends[0] + b.ends[0], a.ends[1] + b.ends[1]] }
         })
     }
 
-    fn add(&mut self, [forward, reverse]: &[Vec<Position>; 2], bases: f64) {
+    fn add(&mut self, [forward, reverse]: &[Vec<Position>; 2]) {
         let mut first = 0;
         for &start in forward {
             let index = |&end: &Position| i64::from(end) + 1 - i64::from(start) - MIN_SHIFT;
@@ -96,7 +90,6 @@ impl CrossCorrelation {
             }
         }
         self.ends = [self.ends[0] + forward.len() as f64, self.ends[1] + reverse.len() as f64];
-        self.bases += bases;
     }
 
     /// Each shift, and the correlation there, averaged over 11 bases. It is not a number without reads.
@@ -105,12 +98,10 @@ impl CrossCorrelation {
     }
 
     fn at(&self, shift: i64) -> f64 {
-        let [forward, reverse] = self.ends.map(|ends| ends / self.bases);
-        let shared = mean(around(&self.pairs, shift, 5)) / self.bases;
-        (shared - forward * reverse) / (forward * (1.0 - forward) * reverse * (1.0 - reverse)).sqrt()
+        mean(around(&self.pairs, shift, 5)) / (self.ends[0] * self.ends[1]).sqrt()
     }
 
-    /// ENCODE's NSC and RSC, where the curve's floor, its mean over the last 200 shifts, allows them.
+    /// ENCODE's NSC and RSC, where they are defined. The curve's floor is its mean over the last 200 shifts.
     pub(super) fn ratios(&self, fragment: Position, read: Position) -> [Option<f64>; 2] {
         let floor = mean(&(MAX_SHIFT - 200..MAX_SHIFT).map(|shift| self.at(shift)).collect::<Vec<_>>());
         let [peak, phantom] = [fragment, read].map(|length| self.at(i64::from(length).min(MAX_SHIFT)));
@@ -118,7 +109,7 @@ impl CrossCorrelation {
     }
 
     /// Uneven mappability raises the curve evenly on both sides of the read length, and binding only above it.
-    /// So a peak counts if it stands above its mirror image, and a weak one may show only in their difference.
+    /// So the fragment length is the highest local top that stands clearly above its mirror image.
     fn peak(&self, read_length: i64) -> Option<Position> {
         let median = |shift| {
             let mut near = around(&self.pairs, shift, SMOOTHING).to_vec();
@@ -146,10 +137,15 @@ impl CrossCorrelation {
             let variance = (height(shift) + mirror(shift) + 1.0) / (2 * SMOOTHING.max(shift / 8) + 1) as f64;
             height(shift) - mirror(shift) > EVIDENCE * variance.sqrt()
         };
-        let best = |measure: &dyn Fn(i64) -> f64| {
-            LENGTHS.max_by(|&a, &b| measure(a).total_cmp(&measure(b))).filter(is_clear)
+        let heights: Vec<f64> = (0..=MAX_LENGTH * 5 / 4).map(height).collect();
+        let is_top = |&shift: &i64| {
+            heights[(shift * 4 / 5) as usize..=(shift * 5 / 4) as usize]
+                .iter()
+                .all(|&other| other <= heights[shift as usize])
         };
-        best(&height).or_else(|| best(&|shift| height(shift) - mirror(shift))).map(|shift| shift as Position)
+        let tops = (read_length..=MAX_LENGTH).filter(is_top).filter(is_clear);
+        tops.max_by(|&a, &b| heights[a as usize].total_cmp(&heights[b as usize]))
+            .map(|shift| shift.max(10) as Position)
     }
 }
 

@@ -6,15 +6,26 @@
 
 use std::collections::BTreeMap;
 
-use super::k;
+use rayon::prelude::*;
+
 use crate::stats::tail;
 
 /// The middle of stratum `s` is a relief of 2^((s − 2) / 2).
 const STRATA: usize = 11;
 /// Means are rounded to this many steps an octave, so that windows can be counted instead of listed.
 const STEPS: f64 = 12.0;
-/// The standard deviations of the priors on the logarithms of the scale and the dispersion.
-const PRIOR_SPREADS: [f64; 2] = [0.1, 1.0];
+/// The stratum of ordinary windows, whose relief is 1.
+const ORDINARY: usize = 2;
+/// How much more dispersion than ordinary windows each stratum is believed to have: open chromatin a little,
+/// and pile-ups much.
+const EXTRA: [f64; STRATA] = [0.02, 0.01, 0.0, 0.015, 0.03, 0.045, 0.05, 0.07, 0.15, 0.15, 0.15];
+/// The standard deviations of the priors on the logarithms of the scale and the dispersion. True sites crowd
+/// into open chromatin and would pass for noise there, so those strata need much evidence to move.
+const LOOSE: [f64; 2] = [0.1, 1.0];
+const TIGHT: [f64; 2] = [0.03, 0.25];
+const OPEN: std::ops::Range<usize> = 3..8;
+/// Counts with a tail below this are left out.
+const TRUNCATION: f64 = 0.01;
 
 /// Where a relief lies among the strata.
 fn position(relief: f64) -> f64 {
@@ -34,10 +45,7 @@ pub struct Dispersion([Scatter; STRATA]);
 impl Default for Dispersion {
     /// What is believed before any window is seen, and so what holds in strata that have few.
     fn default() -> Self {
-        let prior = |stratum: usize| {
-            0.02 * 2f64.powf(stratum.saturating_sub(2) as f64 / 2.0).min(k!("PRIORMAX", 8.0))
-        };
-        Self(std::array::from_fn(|stratum| Scatter { scale: 1.0, dispersion: prior(stratum) }))
+        Self(EXTRA.map(|extra| Scatter { scale: 1.0, dispersion: 0.02 + extra }))
     }
 }
 
@@ -69,16 +77,12 @@ impl Dispersion {
 
     /// Refits each stratum, truncating its counts where the present fit finds them improbable.
     pub fn refit(&mut self, tally: &Tally) {
-        use rayon::prelude::*;
-        (&mut self.0, &tally.0, Self::default().0).into_par_iter().for_each(|(scatter, windows, prior)| {
+        let refit = |stratum: usize, ordinary: f64| {
+            let now = self.0[stratum];
             let truncate = |(&step, counts): (&i32, &Vec<u32>)| {
                 let mean = 2f64.powf(f64::from(step) / STEPS);
-                let limit = tail::negative_binomial_quantile(
-                    k!("TRUNC", 1e-3),
-                    mean * scatter.scale,
-                    scatter.dispersion,
-                )
-                .max(3);
+                let limit =
+                    tail::negative_binomial_quantile(TRUNCATION, mean * now.scale, now.dispersion).max(3);
                 (
                     mean,
                     (0..limit as usize)
@@ -86,14 +90,21 @@ impl Dispersion {
                         .collect(),
                 )
             };
-            let groups: Vec<(f64, Vec<f64>)> = windows.iter().map(truncate).collect();
-            *scatter = most_probable(&groups, prior, *scatter);
-        });
+            let groups: Vec<(f64, Vec<f64>)> = tally.0[stratum].iter().map(truncate).collect();
+            let prior = Scatter { scale: 1.0, dispersion: ordinary + EXTRA[stratum] };
+            most_probable(&groups, prior, if OPEN.contains(&stratum) { TIGHT } else { LOOSE }, now)
+        };
+        let ordinary = refit(ORDINARY, Self::default().0[ORDINARY].dispersion);
+        let all: Vec<Scatter> = (0..STRATA)
+            .into_par_iter()
+            .map(|stratum| if stratum == ORDINARY { ordinary } else { refit(stratum, ordinary.dispersion) })
+            .collect();
+        self.0.copy_from_slice(&all);
     }
 }
 
 /// A pattern search over the logarithms of both parameters.
-fn most_probable(groups: &[(f64, Vec<f64>)], prior: Scatter, start: Scatter) -> Scatter {
+fn most_probable(groups: &[(f64, Vec<f64>)], prior: Scatter, spreads: [f64; 2], start: Scatter) -> Scatter {
     let logs = |scatter: Scatter| [scatter.scale.ln(), scatter.dispersion.ln()];
     let posterior = |point: [f64; 2]| {
         let likelihood: f64 = groups
@@ -102,7 +113,7 @@ fn most_probable(groups: &[(f64, Vec<f64>)], prior: Scatter, start: Scatter) -> 
             .sum();
         likelihood
             - (0..2)
-                .map(|axis| ((point[axis] - logs(prior)[axis]) / PRIOR_SPREADS[axis]).powi(2) / 2.0)
+                .map(|axis| ((point[axis] - logs(prior)[axis]) / spreads[axis]).powi(2) / 2.0)
                 .sum::<f64>()
     };
     let (mut point, mut steps) = (logs(start), [0.04, 0.5]);

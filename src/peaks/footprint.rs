@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use super::k;
 use super::library::{Base, Library};
 
 /// The reads' worth of faith in a flat footprint as long as a fragment.
 const PRIOR_READS: f64 = 300.0;
+/// The density is smoothed over this share of a fragment on each side, twice.
+const SMOOTHING: f64 = 0.025;
 /// No one site counts for more than this many reads.
 const SITE_READS: f64 = 100.0;
 
@@ -62,7 +63,7 @@ impl Footprint {
             near.iter().for_each(|distance| density[(distance - distances.start) as usize] += weight);
         }
         for _ in 0..2 {
-            density = smoothed(&density, (d as f64 * k!("KSMOOTH", 0.04)) as usize);
+            density = smoothed(&density, (d as f64 * SMOOTHING) as usize);
         }
         let ground = density.iter().copied().fold(f64::INFINITY, f64::min);
         let total: f64 = density.iter().map(|value| value - ground).sum();
@@ -77,9 +78,8 @@ impl Footprint {
         let mut before = vec![0.0];
         self.density.iter().for_each(|value| before.push(before[before.len() - 1] + value));
         let edges = || (0..before.len()).step_by(before.len() / 100 + 1);
-        let power = k!("WPOW", 0.5);
         let merit =
-            |span: &Range<usize>| (before[span.end] - before[span.start]) / (span.len() as f64).powf(power);
+            |span: &Range<usize>| (before[span.end] - before[span.start]) / (span.len() as f64).sqrt();
         let spans = edges()
             .flat_map(|start| edges().filter(move |&end| end >= start + 10).map(move |end| start..end));
         let best = spans
@@ -91,7 +91,7 @@ impl Footprint {
 }
 
 /// The mean of each value and its neighbours within `reach`.
-pub fn smoothed(values: &[f64], reach: usize) -> Vec<f64> {
+fn smoothed(values: &[f64], reach: usize) -> Vec<f64> {
     let mean = |index: usize| {
         let near = &values[index.saturating_sub(reach)..values.len().min(index + reach + 1)];
         near.iter().sum::<f64>() / near.len() as f64

@@ -5,6 +5,7 @@
 mod aicontrol;
 mod blend;
 mod broad;
+mod bumps;
 mod calls;
 mod copy_number;
 mod cross_correlation;
@@ -80,14 +81,3 @@ pub fn call(
         })
         .collect()
 }
-
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-macro_rules! k {
-    ($name:literal, $d:expr) => {{
-        static V: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| crate::peaks::knob($name, $d));
-        *V
-    }};
-}
-pub(crate) use k;

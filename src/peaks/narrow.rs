@@ -6,13 +6,14 @@ use rayon::prelude::*;
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::blend::Expectation;
+use super::bumps::{Bumps, Reading};
 use super::calls::{self, Peak, Summit};
 use super::footprint::Footprint;
 use super::library::{Base, Library, positions, widened};
 use super::null::{Law, Null, Sample};
 use super::summit::Filter;
 use super::terrain::{Field, Terrain};
-use super::{Cutoff, Options, k};
+use super::{Cutoff, Options};
 use crate::error::Result;
 use crate::genome::{Position, Region};
 use crate::stats::tail::{self, LogProb};
@@ -22,15 +23,27 @@ use crate::stats::tail::{self, LogProb};
 const JOINING: f64 = 1e-3;
 /// The footprint is learned from at most this many sites, each at least this improbable.
 const TEACHING_SITES: usize = 1000;
+const FEWEST_TEACHING_SITES: usize = 30;
 const TEACHING: f64 = 1e-9;
+/// The floor, the flanks and the IP's own level all err toward a higher mean. In simulations, that leaves
+/// about this share of the chance peaks that theory expects.
+const CAUTION_ALREADY_TAKEN: f64 = 0.65;
+/// Open chromatin seldom reaches this enrichment.
+const TALL: f64 = 8.0;
 /// A piece is scanned this far past its ends, so that it sees the whole of a peak on its border.
 const OVERLAP: Base = 20_000;
 
 pub fn call(library: &Library, field: &Field, options: &Options) -> Result<(Null, Vec<Peak>)> {
-    let footprint = learn_footprint(library, field);
-    let null = Null::calibrate(library, field, footprint.window())?;
+    let teachers = strongest_peaks(library, field);
+    let sites: Vec<_> =
+        teachers.iter().map(|peak| (peak.region.contig, peak.summit.position.into())).collect();
+    let footprint = Footprint::learn(library, &sites);
+    let mut null = Null::calibrate(library, field, footprint.window())?;
+    if are_wide_marks(&teachers, library) {
+        null.bumps = Bumps::default();
+    }
     let tests = independent_tests(library, field, &null);
-    let (filter, pieces) = (Filter::new(&footprint), library.pieces());
+    let (filter, pieces) = (Filter::new(&footprint, library), library.pieces());
     let mut limit = if let Cutoff::P(p) = options.cutoff() { p.max(JOINING) } else { JOINING };
     let mut peaks = loop {
         let scan =
@@ -52,16 +65,14 @@ pub fn call(library: &Library, field: &Field, options: &Options) -> Result<(Null
     Ok((null, peaks))
 }
 
-fn learn_footprint(library: &Library, field: &Field) -> Footprint {
+/// The clearest peaks of a sample of the genome, by a first rough test, if there are enough to learn from.
+fn strongest_peaks(library: &Library, field: &Field) -> Vec<Peak> {
     let (flat, null) = (Footprint::flat(library), Null::first(library.flat_window()));
-    if k!("FLAT", 0.0) > 0.0 {
-        return flat;
-    }
     let scan = Scan {
         library,
         field,
         null: &null,
-        filter: &Filter::new(&flat),
+        filter: &Filter::new(&flat, library).sparing_towers(),
         limit: TEACHING,
         all_summits: false,
     };
@@ -69,12 +80,26 @@ fn learn_footprint(library: &Library, field: &Field) -> Footprint {
     let mut peaks: Vec<Peak> =
         sample.0.par_iter().flat_map_iter(|(stretch, terrain)| scan.piece(*stretch, terrain)).collect();
     peaks.sort_by(|a, b| b.summit.p_score.total_cmp(&a.summit.p_score));
-    let sites: Vec<_> = peaks
-        .iter()
-        .take(TEACHING_SITES)
-        .map(|peak| (peak.region.contig, peak.summit.position.into()))
-        .collect();
-    Footprint::learn(library, &sites)
+    peaks.truncate(if peaks.len() < FEWEST_TEACHING_SITES { 0 } else { TEACHING_SITES });
+    peaks
+}
+
+/// Whether most of these peaks are both tall and wide, as those of H3K4me3 are. Then width is no sign of bias.
+fn are_wide_marks(peaks: &[Peak], library: &Library) -> bool {
+    let is_wide = |peak: &&Peak| {
+        let (summit, d) = (Base::from(peak.summit.position), library.d());
+        let reads = |offset: Base| {
+            library
+                .centres(
+                    peak.region.contig,
+                    summit + offset - d / 2..summit + offset + d / 2,
+                    library.flat_window(),
+                )
+                .len()
+        };
+        peak.summit.fold > TALL && 3 * (reads(-3 * d / 2) + reads(3 * d / 2)) > 2 * reads(0)
+    };
+    2 * peaks.iter().filter(is_wide).count() > peaks.len()
 }
 
 /// The number by which a p-value is multiplied to give the peaks that chance would put below it.
@@ -88,10 +113,7 @@ fn independent_tests(library: &Library, field: &Field, null: &Null) -> f64 {
     let count = tail::negative_binomial_quantile(1e-5, mean, 0.0) as f64;
     let decay = mean / count;
     let chances = (count - mean) * (1.0 - decay).powi(2) / -decay.ln();
-    if k!("DEBUG", 0.0) > 0.0 {
-        eprintln!("chances {chances}");
-    }
-    library.covered_bases() / width * chances.max(1.0) * k!("TESTS", 1.0)
+    library.covered_bases() / width * chances.max(1.0) * CAUTION_ALREADY_TAKEN
 }
 
 /// Peaks are widened to a fragment's length, which can make neighbours overlap.
@@ -115,7 +137,7 @@ struct Run {
     centres: Range<Base>,
     best: Base,
     count: usize,
-    law: Law,
+    /// Before its flanks are taken into account, which can only raise it.
     p: LogProb,
 }
 
@@ -158,7 +180,8 @@ impl Scan<'_> {
                 let cell = terrain.cell_at(start);
                 let lowest = 0.7 * expectation.usual_rate(cell) * width as f64;
                 cell_end = terrain.span.start + (cell as Base + 1) * terrain.cell_bases;
-                fewest = ((lowest + z * lowest.sqrt() + z * z / 6.0) as usize).max(1 + usize::from(z > 0.0));
+                fewest = ((lowest + z * lowest.sqrt() + (z * z + 2.0) / 6.0) as usize)
+                    .max(1 + usize::from(z > 0.0));
             }
             if centres.get(first + fewest - 1).is_none_or(|&centre| centre >= start + width)
                 || (first > 0 && centres[first - 1] == start)
@@ -168,39 +191,33 @@ impl Scan<'_> {
             let count = gallop(&centres[first..], start + width);
             let around = centres[first + count - 1] + 1 - (width - width / 2)..start + width / 2 + 1;
             let best = around.start.midpoint(around.end - 1);
-            let law = self.null.law(&expectation.at(best, window));
-            if law.may_exceed(count, z) && law.tail(count) <= limit {
-                let law = self.with_flanks(expectation, best, law);
-                let p = law.tail(count);
-                if p <= limit {
-                    self.absorb(&mut runs, Run { centres: around, best, count, law, p });
-                }
+            let expected = expectation.at(best, window);
+            // Most windows fail against a Poisson law with a mean that is surely too low.
+            if !(Law { mean: expected.floor().max(0.7 * expected.reads), dispersion: 0.0 })
+                .may_exceed(count, z)
+            {
+                continue;
+            }
+            let law = self.null.law(&expected);
+            if let Some(p) = law.may_exceed(count, z).then(|| law.tail(count)).filter(|&p| p <= limit) {
+                self.absorb(&mut runs, Run { centres: around, best, count, p });
             }
         }
         runs
     }
 
-    /// A site is sharp, while chromatin that no control shares raises a window's flanks too.
-    fn with_flanks(&self, expectation: &Expectation<'_>, centre: Base, law: Law) -> Law {
-        let d = self.library.d().max(self.null.window.width());
-        let (offset, flank) = (
-            (d as f64 * k!("FOFF", 1.5)) as Base,
-            self.null.window.resized((d as f64 * k!("FW", 1.5)) as Base),
-        );
-        let [left, right] = [centre - offset, centre + offset].map(|centre| {
+    /// The p-value of a window's count, and its expected count, in the light of its flanks.
+    fn judge(&self, expectation: &Expectation<'_>, centre: Base, count: usize, law: Law) -> (LogProb, f64) {
+        let flank = self.null.window.resized(self.library.d().max(self.null.window.width()));
+        let flanks = [-1, 1].map(|side| {
+            let centre = centre + side * flank.width() * 5 / 4;
             let start = centre - flank.width() / 2;
-            (
-                expectation.terrain.count(start..start + flank.width()) as f64,
-                self.null.law(&expectation.at(centre, flank)).mean,
-            )
+            Reading {
+                count: expectation.terrain.count(start..start + flank.width()),
+                mean: self.null.law(&expectation.at(centre, flank)).mean,
+            }
         });
-        let faith = k!("FFAITH", 10.0);
-        let both = (left.0 + right.0 + faith) / (left.1 + right.1 + faith);
-        let each = [left, right].map(|(observed, expected)| {
-            (2.0 * k!("FMIN", 2.0) * observed + faith * k!("FMIN", 2.0)) / (2.0 * expected + faith)
-        });
-        let raise = both.min(each[0]).min(each[1]).clamp(1.0, k!("FCAP", 3.0));
-        Law { mean: law.mean * raise, ..law }
+        self.null.bumps.judge(count, law, flanks)
     }
 
     fn absorb(&self, runs: &mut Vec<Run>, next: Run) {
@@ -221,19 +238,21 @@ impl Scan<'_> {
 
     fn peak(&self, expectation: &Expectation<'_>, contig: usize, run: &Run) -> Option<Peak> {
         let (library, window, half) = (self.library, self.null.window, self.library.d() / 2);
+        let judge = |position: Base, count: usize| {
+            self.judge(expectation, position, count, self.null.law(&expectation.at(position, window)))
+        };
+        let count = self.filter.without_tower(library, contig, run.best, window).unwrap_or(run.count);
+        let (p, expected) = Some(judge(run.best, count)).filter(|(p, _)| *p <= LogProb::of(self.limit))?;
         let length = Base::from(library.grid().contigs()[contig].length);
         let on_contig = |span: Range<Base>| span.start.clamp(0, length - 1)..span.end.clamp(1, length);
         let searched = on_contig(
             run.centres.start.min(run.best - half / 2)..run.centres.end.max(run.best + half / 2 + 1),
         );
-        let describe = |position: Base, count: usize, law: Law| {
-            Summit::new(position as Position, count as f64, law.mean, law.tail(count))
-        };
         let measure = |&position: &Base| {
             let start = position - window.width() / 2;
-            let law =
-                self.with_flanks(expectation, position, self.null.law(&expectation.at(position, window)));
-            describe(position, expectation.terrain.count(start..start + window.width()), law)
+            let count = expectation.terrain.count(start..start + window.width());
+            let (p, expected) = judge(position, count);
+            Summit::new(position as Position, count as f64, expected, p)
         };
 
         let mut positions_found = self.filter.summits(library, contig, searched.clone(), self.all_summits);
@@ -242,7 +261,8 @@ impl Scan<'_> {
         let top = positions_found.remove(nearest);
         let Range { start, end } =
             positions(on_contig(searched.start.min(top - half)..searched.end.max(top + half)));
-        let (region, summit) = (Region { contig, start, end }, describe(top, run.count, run.law));
+        let (region, summit) =
+            (Region { contig, start, end }, Summit::new(top as Position, count as f64, expected, p));
         (!library.touches_blacklist(region)).then(|| Peak {
             region,
             summit,

@@ -3,9 +3,9 @@
 use rayon::prelude::*;
 
 use super::blend::{Blend, Expectation, Expected, FIRST_BLEND};
+use super::bumps::{Bumps, Reading};
 use super::dispersion::{Dispersion, Tally};
 use super::footprint::Window;
-use super::k;
 use super::library::{Base, Library};
 use super::terrain::{Field, SCALES, Terrain};
 use crate::error::Result;
@@ -13,9 +13,9 @@ use crate::genome::{Position, Region};
 use crate::stats::least_squares::solve_non_negative;
 use crate::stats::tail::{self, LogProb};
 
-/// The sample is of stretches this long, spread evenly, up to this many bases in all.
+/// The sample is of stretches this long, spread evenly, that hold up to this many windows in all.
 const SAMPLE_STRETCH: Position = 4_000_000;
-const SAMPLE_BASES: f64 = 6e7;
+const SAMPLE_WINDOWS: f64 = 2.5e5;
 const ROUNDS: usize = 2;
 /// A window this improbable is enriched, and its neighbours may hold its shoulders.
 const ENRICHED: f64 = 1e-4;
@@ -24,6 +24,7 @@ pub struct Null {
     pub window: Window,
     pub blend: Blend,
     dispersion: Dispersion,
+    pub bumps: Bumps,
     /// For the report: the p-values of the sampled windows, spread evenly over each count's step.
     pub p_values: Vec<f32>,
 }
@@ -71,8 +72,9 @@ impl Sample {
         let covered =
             |&stretch: &Region| library.coverage.uncovered[library.grid().region_bins(stretch)].not_all();
         let stretches: Vec<Region> = library.pieces().into_iter().flat_map(cut).filter(covered).collect();
-        let sampled =
-            stretches.into_par_iter().step_by((library.covered_bases() / SAMPLE_BASES).ceil() as usize);
+        let sampled = stretches
+            .into_par_iter()
+            .step_by((library.covered_bases() / window.width() as f64 / SAMPLE_WINDOWS).ceil() as usize);
         Self(sampled.map(|stretch| (stretch, Terrain::new(library, field, stretch, window))).collect())
     }
 }
@@ -84,7 +86,13 @@ impl Null {
 
     /// The null before any window is seen.
     pub fn first(window: Window) -> Self {
-        Self { window, blend: FIRST_BLEND, dispersion: Dispersion::default(), p_values: Vec::new() }
+        Self {
+            window,
+            blend: FIRST_BLEND,
+            dispersion: Dispersion::default(),
+            bumps: Bumps::default(),
+            p_values: Vec::new(),
+        }
     }
 
     fn calibrate_on(sample: &Sample, library: &Library, field: &Field, window: Window) -> Result<Self> {
@@ -92,6 +100,7 @@ impl Null {
         let mut observations = null.observe(sample, library, field);
         for _ in 0..ROUNDS {
             null.blend = fit_blend(&observations, null.blend)?;
+            drop(observations);
             observations = null.observe(sample, library, field);
             let mut tally = Tally::default();
             for seen in observations.iter().filter(|seen| !seen.beside_enriched) {
@@ -99,21 +108,9 @@ impl Null {
             }
             null.dispersion.refit(&tally);
         }
+        let reading = |seen: &Observation| Reading { count: seen.count, mean: null.law(&seen.expected).mean };
+        null.bumps = Bumps::estimate(&observations.iter().map(reading).collect::<Vec<_>>());
         null.p_values = null.spread_p_values(&observations);
-        if k!("DEBUG", 0.0) > 0.0 {
-            eprintln!(
-                "{window:?} blend {:.2?} from_controls {:.2} noise {:.3} mean {:.3}\n{:?}",
-                null.blend,
-                field.from_controls,
-                field.noise,
-                field.mean * window.width() as f64,
-                (0..11)
-                    .map(|s| null.dispersion.at(2f64.powf((s as f64 - 2.0) / 2.0)))
-                    .map(|s| format!("{:.2}/{:.3}", s.scale, s.dispersion))
-                    .collect::<Vec<_>>()
-                    .join(" ")
-            );
-        }
         Ok(null)
     }
 
@@ -124,7 +121,7 @@ impl Null {
         // A window held up by the floor is treated as an ordinary one.
         let dispersion =
             if mean < floor { self.dispersion.at(floor / expected.usual).dispersion } else { own.dispersion };
-        Law { mean: mean.max(floor).max(1e-6), dispersion: dispersion + k!("PHI0", 0.0) }
+        Law { mean: mean.max(floor).max(1e-6), dispersion }
     }
 
     /// Tiles the sample with windows, and passes over those that are uncovered or in a known domain.
@@ -144,7 +141,7 @@ impl Null {
                     let expected = expectation.at(start + width / 2, self.window);
                     let enriched = count > 2 && count as f64 > expected.reads && {
                         let law = self.law(&expected);
-                        law.may_exceed(count, 3.5) && law.tail(count) < LogProb::of(ENRICHED)
+                        law.may_exceed(count, 2.5) && law.tail(count) < LogProb::of(ENRICHED)
                     };
                     seen.push(Observation { count, expected, beside_enriched: false, enriched });
                 }
@@ -168,7 +165,7 @@ impl Null {
         };
         observations
             .par_iter()
-            .step_by(observations.len().div_ceil(30_000).max(1))
+            .step_by(observations.len().div_ceil(20_000).max(1))
             .enumerate()
             .map(p_value)
             .collect()

@@ -53,7 +53,7 @@ fn library(calls: &Calls, qc: &Qc) -> Section {
     let ratio = |value: Option<f64>| value.map_or_else(|| "undefined".to_owned(), number);
     let reads = qc.reads;
     let figures = [
-        ("NSC", ratio(qc.nsc), "above 1.05"),
+        ("NSC", ratio(qc.nsc), "well above 1"),
         ("RSC", ratio(qc.rsc), "above 0.8"),
         ("NRF", ratio(qc.nrf), "above 0.8"),
         ("PBC1", ratio(qc.pbc1), "above 0.8"),

@@ -8,6 +8,9 @@ use statrs::function::gamma::ln_gamma;
 /// Below this dispersion the negative binomial's gamma terms cancel badly, and it is Poisson anyway.
 const POISSON_DISPERSION: f64 = 1e-8;
 
+/// Up to this count a product of ratios is quicker than gamma functions, and cannot overflow.
+const FEW: f64 = 32.0;
+
 /// The natural logarithm of a probability.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub struct LogProb(pub f64);
@@ -44,17 +47,17 @@ pub fn negative_binomial(count: u64, mean: f64, dispersion: f64) -> LogProb {
     if count == 0 {
         return LogProb::CERTAIN;
     }
-    let ln_mass = |k: f64| {
-        let shape = if dispersion < POISSON_DISPERSION {
-            -mean
-        } else {
-            let size = dispersion.recip();
-            ln_gamma(k + size) - ln_gamma(size) - k * size.ln() - (k + size) * (mean * dispersion).ln_1p()
-        };
-        shape + k * mean.ln() - ln_gamma(k + 1.0)
-    };
     // The mass at k + 1 over the mass at k.
     let ratio = |k: f64| mean * (1.0 + k * dispersion) / ((k + 1.0) * (1.0 + mean * dispersion));
+    let ln_mass = |k: f64| {
+        let (poisson, size) = (dispersion < POISSON_DISPERSION, dispersion.recip());
+        let at_zero = if poisson { -mean } else { -size * (mean * dispersion).ln_1p() };
+        if k <= FEW && (1e-6..1e6).contains(&mean) {
+            return at_zero + (0..k as u32).map(|j| ratio(j.into())).product::<f64>().ln();
+        }
+        let shape = if poisson { 0.0 } else { ln_gamma(k + size) - ln_gamma(size) - k * (size + mean).ln() };
+        at_zero + shape + k * mean.ln() - ln_gamma(k + 1.0)
+    };
     let k = count as f64;
     if k > mean {
         LogProb((ln_mass(k) + series((count..).map(|j| ratio(j as f64))).ln()).min(0.0))
@@ -91,7 +94,7 @@ fn series(ratios: impl Iterator<Item = f64>) -> f64 {
     for ratio in ratios {
         term *= ratio;
         sum += term;
-        if term < sum * 1e-13 || !sum.is_finite() {
+        if term < sum * 1e-12 || !sum.is_finite() {
             break;
         }
     }

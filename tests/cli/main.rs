@@ -2,6 +2,7 @@
 
 mod bias;
 mod build;
+mod call;
 mod diff;
 mod enrich;
 mod import;

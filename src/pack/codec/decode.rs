@@ -1,6 +1,6 @@
 //! The decoder: from a chunk's bytes to [`Cells`], for all of a tile or a window of it.
 //!
-//! Bitmaps are undone from the innermost out, as binary bit planes, 56 cells at a step: depositing the planes
+//! Bitmaps are undone from the innermost out, as binary bit planes, 64 cells at a step: depositing the planes
 //! of one level at the ones of the level above, and adding 1 there, gives that level's planes. No step
 //! handles a single cell.
 
@@ -10,14 +10,13 @@ use super::{MAX_LEVELS, PACKED, varint};
 use crate::pack::TILE_BINS;
 use crate::pack::cells::{BLOCK_CELLS, Cells};
 use crate::pack::kernel::transpose::transpose;
-use crate::pack::simd::{Isa, Kernel, Level};
+use crate::pack::simd::{Isa, Kernel, Lanes, Level};
 
 const BITMAP_BYTES: usize = TILE_BINS / 8;
 /// Room for a word that starts on a bitmap's last byte, rounded up to keep the planes aligned.
 const SLACK: usize = 64;
-/// Seven bytes at a step, because 56 bits from any bit offset lie within one unaligned word.
-const STEP_BYTES: usize = 7;
-const STEP_MASK: u64 = (1 << (8 * STEP_BYTES)) - 1;
+/// The bits that one unaligned word holds from any bit offset.
+const SURE_BITS: usize = 57;
 /// The longest chunk that is not a list: 32 bits a cell.
 const MAX_BODY_BYTES: usize = 4 * TILE_BINS;
 
@@ -136,32 +135,31 @@ impl Decode<'_> {
             start += bytes;
         }
 
-        for (depth, &slice) in slices[..levels].iter().rev().enumerate() {
-            // Counts up to `depth` need this many planes, and one more may be needed after adding 1.
+        // Counts up to `depth` need so many planes, and one more may be needed after adding 1.
+        for (depth, &slice) in slices[1..levels].iter().rev().enumerate() {
             match depth {
-                0 => widen::<I, 0, 1>(isa, body, slice, inner, outer),
-                1 => widen::<I, 1, 2>(isa, body, slice, inner, outer),
-                2 => widen::<I, 2, 2>(isa, body, slice, inner, outer),
-                3 => widen::<I, 2, 3>(isa, body, slice, inner, outer),
-                4..=6 => widen::<I, 3, 3>(isa, body, slice, inner, outer),
-                7 => widen::<I, 3, 4>(isa, body, slice, inner, outer),
-                _ => widen::<I, 4, 4>(isa, body, slice, inner, outer),
+                0 => widen::<I, 0, 1, true>(isa, body, slice, inner, outer),
+                1 => widen::<I, 1, 2, true>(isa, body, slice, inner, outer),
+                2 => widen::<I, 2, 2, true>(isa, body, slice, inner, outer),
+                3 => widen::<I, 2, 3, true>(isa, body, slice, inner, outer),
+                4..=6 => widen::<I, 3, 3, true>(isa, body, slice, inner, outer),
+                7 => widen::<I, 3, 4, true>(isa, body, slice, inner, outer),
+                _ => widen::<I, 4, 4, true>(isa, body, slice, inner, outer),
             }
             std::mem::swap(&mut inner, &mut outer);
         }
-
-        // The last step ran on into the next bitmap, which would show as counts past a short tile's end.
-        for plane in inner.iter_mut() {
-            plane[slices[0].bytes..][..32].copy_from_slice(&[0; 32]);
-        }
-        let planes = [&inner[0][..], &inner[1][..], &inner[2][..], &inner[3][..]];
         let nibbles = &mut self.out.nibbles[blocks];
-        match levels {
-            1 => transpose::<I, 1>(isa, planes, nibbles),
-            2..=3 => transpose::<I, 2>(isa, planes, nibbles),
-            4..=7 => transpose::<I, 3>(isa, planes, nibbles),
-            _ => transpose::<I, 4>(isa, planes, nibbles),
+        match levels - 1 {
+            0 => finish::<I, 0, 1>(isa, body, slices[0], inner, outer, nibbles),
+            1 => finish::<I, 1, 2>(isa, body, slices[0], inner, outer, nibbles),
+            2 => finish::<I, 2, 2>(isa, body, slices[0], inner, outer, nibbles),
+            3 => finish::<I, 2, 3>(isa, body, slices[0], inner, outer, nibbles),
+            4..=6 => finish::<I, 3, 3>(isa, body, slices[0], inner, outer, nibbles),
+            7 => finish::<I, 3, 4>(isa, body, slices[0], inner, outer, nibbles),
+            _ => finish::<I, 4, 4>(isa, body, slices[0], inner, outer, nibbles),
         }
+        // The last block ran on into the next bitmap, which would show as counts past a short tile's end.
+        (self.bins..self.bins.next_multiple_of(BLOCK_CELLS)).for_each(|cell| self.out.erase(cell));
         self.out.overflow.clear();
         self.out.empty = false;
         Ok(start)
@@ -221,28 +219,55 @@ fn ones(bytes: &[u8], length: usize) -> usize {
     total
 }
 
-/// Spreads `IN` planes to the ones of a bitmap and adds 1 there, which gives `OUT` planes.
+/// Undoes the outermost bitmap. It is most of the work, so its 1s are added in vectors, while transposing.
 #[inline(always)]
-fn widen<I: Isa, const IN: usize, const OUT: usize>(
+fn finish<I: Isa, const IN: usize, const OUT: usize>(
+    isa: I,
+    body: &[u8],
+    slice: Slice,
+    inner: &Planes,
+    outer: &mut Planes,
+    nibbles: &mut [[Lanes; 4]],
+) {
+    widen::<I, IN, IN, false>(isa, body, slice, inner, outer);
+    transpose::<I, IN, OUT>(isa, &body[slice.start..], [&outer[0], &outer[1], &outer[2], &outer[3]], nibbles);
+}
+
+/// Spreads `IN` planes to the ones of a bitmap and, with `ADD`, adds 1 there, which gives `OUT` planes.
+#[inline(always)]
+fn widen<I: Isa, const IN: usize, const OUT: usize, const ADD: bool>(
     isa: I,
     body: &[u8],
     slice: Slice,
     inner: &Planes,
     outer: &mut Planes,
 ) {
-    let bitmap = &body[slice.start..][..BITMAP_BYTES + 8];
-    let (mut at, mut bit) = (0, slice.skip);
-    while at < slice.bytes.min(BITMAP_BYTES) {
-        let mask = word(bitmap, at) & STEP_MASK;
-        let mut carry = mask;
-        for plane in 0..OUT {
+    let (bitmap, _) = body[slice.start..][..BITMAP_BYTES].as_chunks::<8>();
+    let (words, mut bit) = (slice.bytes.div_ceil(8), slice.skip);
+    // Only the outermost bitmap is long enough for unrolling to pay. It is needed in whole blocks anyway.
+    let unrolled = if ADD { 1 } else { BLOCK_CELLS / 64 };
+    for round in 0..words.div_ceil(unrolled).min(bitmap.len() / unrolled) {
+        for step in round * unrolled..(round + 1) * unrolled {
+            let mask = u64::from_le_bytes(bitmap[step]);
             // The remainder changes no offset that matters, and spares a bounds check.
-            let source = word(&inner[plane], bit / 8 % BITMAP_BYTES) >> (bit % 8);
-            let spread = if plane < IN { isa.deposit(source, mask) } else { 0 };
-            outer[plane][at..at + 8].copy_from_slice(&(spread ^ carry).to_le_bytes());
-            carry &= spread;
+            let (byte, shift, taken) = (bit / 8 % BITMAP_BYTES, bit % 8, mask.count_ones() as usize);
+            let mut sources = [0; IN];
+            for plane in 0..IN {
+                sources[plane] = word(&inner[plane], byte) >> shift;
+            }
+            if taken > SURE_BITS {
+                std::hint::cold_path();
+                for plane in 0..IN {
+                    sources[plane] |= word(&inner[plane], byte + 1) << (8 - shift);
+                }
+            }
+            let mut carry = if ADD { mask } else { 0 };
+            for plane in 0..OUT {
+                let spread = if plane < IN { isa.deposit(sources[plane], mask) } else { 0 };
+                outer[plane][8 * step..][..8].copy_from_slice(&(spread ^ carry).to_le_bytes());
+                carry &= spread;
+            }
+            bit += taken;
         }
-        bit += mask.count_ones() as usize;
-        at += STEP_BYTES;
     }
 }

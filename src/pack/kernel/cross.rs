@@ -2,7 +2,7 @@
 
 use super::split_nibbles;
 use crate::pack::TILE_BINS;
-use crate::pack::cells::Cells;
+use crate::pack::cells::{Cells, NIBBLE_MAX};
 use crate::pack::simd::{Isa, Kernel, Lanes, Level};
 
 /// The vectors of bytes that hold a tile's even cells, or its odd ones. A 16-bit lane that sums products of
@@ -12,6 +12,9 @@ const HALF_VECTORS: usize = TILE_BINS / 2 / 32;
 const SIDE: usize = 3;
 /// This many columns stay in the second-level cache while the others stream past.
 const PANEL: usize = 16 * SIDE;
+
+/// Rows with large counts are worked through this many at a time, so that they stay in the cache.
+const OVERFLOW_ROWS: usize = 256;
 
 /// One spare cache line keeps the columns of a panel from competing for the same cache sets.
 #[derive(Clone)]
@@ -78,30 +81,70 @@ impl Cross {
                 }
             }
         }
-        add_overflow(columns, sums);
+        add_overflow(self.level, columns, sums);
     }
 }
 
-/// Adds what the nibbles left out: with y = n + r, the terms r·n, n·r and r·r of each row that has an r.
-fn add_overflow(columns: &[&Cells], sums: &mut [Vec<u128>; 2]) {
-    let entries = columns.iter().enumerate();
-    let mut entries: Vec<(u16, usize, u32)> = entries
-        .flat_map(|(column, cells)| cells.overflow.iter().map(move |&(cell, rest)| (cell, column, rest)))
-        .collect();
-    entries.sort_unstable();
-    let mut row = vec![0u64; columns.len()];
-    for of_row in entries.chunk_by(|a, b| a.0 == b.0) {
-        let cell = usize::from(of_row[0].0);
-        let sums = &mut sums[cell % 2];
-        row.iter_mut().zip(columns).for_each(|(count, cells)| *count = cells.nibble(cell).into());
-        // Raising one count of the row at a time changes its products with the row as it then stands.
-        for &(_, i, rest) in of_row {
-            let rest = u64::from(rest);
-            for (j, count) in row.iter().enumerate() {
-                sums[triangle_index(i, j)] += u128::from(rest * count);
+/// Adds what the nibbles left out, for the rows that have a count above them.
+fn add_overflow(level: Level, columns: &[&Cells], sums: &mut [Vec<u128>; 2]) {
+    let mut overflowing = vec![false; TILE_BINS];
+    columns
+        .iter()
+        .flat_map(|cells| &cells.overflow)
+        .for_each(|&(cell, _)| overflowing[usize::from(cell)] = true);
+    for (parity, sums) in sums.iter_mut().enumerate() {
+        let rows: Vec<usize> = (parity..TILE_BINS).step_by(2).filter(|&cell| overflowing[cell]).collect();
+        rows.chunks(OVERFLOW_ROWS).for_each(|rows| level.run(Overflow { columns, rows, sums }));
+    }
+}
+
+/// With y = n + r, raising one count of a row at a time from n to y adds r times the row as it then stands.
+struct Overflow<'a> {
+    columns: &'a [&'a Cells],
+    rows: &'a [usize],
+    sums: &'a mut [u128],
+}
+
+impl Kernel for Overflow<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<I: Isa>(self, _: I) {
+        let width = self.columns.len();
+        let mut counts = vec![0u32; self.rows.len() * width];
+        for (column, cells) in self.columns.iter().enumerate() {
+            self.rows
+                .iter()
+                .enumerate()
+                .for_each(|(row, &cell)| counts[row * width + column] = cells.nibble(cell));
+        }
+        let (mut products, mut largest) = (vec![0u64; width], u64::from(NIBBLE_MAX));
+        for (i, cells) in self.columns.iter().enumerate() {
+            let mut flush = |products: &mut [u64]| {
+                for (j, product) in products.iter_mut().enumerate() {
+                    self.sums[triangle_index(i, j)] += u128::from(std::mem::take(product));
+                }
+            };
+            // The products since the last flush are at most `rests` times the largest count.
+            let (mut rests, mut diagonal) = (0u64, 0u128);
+            for &(cell, rest) in &cells.overflow {
+                let Ok(row) = self.rows.binary_search(&usize::from(cell)) else { continue };
+                let row = &mut counts[row * width..][..width];
+                if (rests + u64::from(rest)).checked_mul(largest).is_none() {
+                    flush(&mut products);
+                    rests = 0;
+                }
+                for (product, &count) in products.iter_mut().zip(&*row) {
+                    *product += u64::from(rest) * u64::from(count);
+                }
+                row[i] += rest;
+                diagonal += u128::from(u64::from(rest) * u64::from(row[i]));
+                (rests, largest) = (rests + u64::from(rest), largest.max(row[i].into()));
             }
-            row[i] += rest;
-            sums[triangle_index(i, i)] += u128::from(rest * row[i]);
+            if rests > 0 {
+                flush(&mut products);
+                self.sums[triangle_index(i, i)] += diagonal;
+            }
         }
     }
 }

@@ -35,6 +35,14 @@ fn pdep_is_microcoded() -> bool {
     [*b"Auth", *b"Hygo"].contains(&vendor) && (signature >> 8 & 0xf) + (signature >> 20 & 0xff) < 0x19
 }
 
+#[inline]
+pub fn prefetch(bytes: &[u8]) {
+    for line in bytes.chunks(64) {
+        // SAFETY: every x86-64 processor has SSE, and a prefetch reads nothing.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast()) }
+    }
+}
+
 macro_rules! binary {
     ($($name:ident = $intrinsic:ident),*) => {$(
         #[inline(always)]

@@ -40,7 +40,7 @@ pub trait Isa: Copy {
     /// Alternates the 16-bit lanes of `a` and `b`: lanes 0–3 and 8–11 in one result, the rest in the other.
     fn zip16(self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2];
 
-    /// Moves the low bits of `bits`, in order, to the places of the ones in `mask`, which is below 2⁵⁶.
+    /// Moves the low bits of `bits`, in order, to the places of the ones in `mask`.
     #[inline(always)]
     fn deposit(self, bits: u64, mask: u64) -> u64 {
         plain::deposit(bits, mask)
@@ -57,6 +57,13 @@ pub trait Isa: Copy {
     fn sum32(self, vector: Self::Vector) -> u32 {
         bytemuck::cast::<Lanes, [u32; 8]>(self.store(vector)).into_iter().fold(0, u32::wrapping_add)
     }
+}
+
+/// Asks for bytes to be brought into the cache, where the processor has a stable way to ask.
+#[inline]
+pub fn prefetch(_bytes: &[u8]) {
+    #[cfg(target_arch = "x86_64")]
+    avx2::prefetch(_bytes);
 }
 
 /// Work that is generic over the instruction set.

@@ -29,7 +29,7 @@ pub fn deposit(bits: u64, mask: u64) -> u64 {
     let nibbles = (pairs & 0x3333_3333_3333_3333) + (pairs >> 2 & 0x3333_3333_3333_3333);
     let used = ((nibbles + (nibbles >> 4)) & 0x0f0f_0f0f_0f0f_0f0f).wrapping_mul(0x0101_0101_0101_0100);
     let mut deposited = 0;
-    for byte in 0..7 {
+    for byte in 0..8 {
         let shift = 8 * byte;
         let source = bits >> (used >> shift & 63);
         deposited |=

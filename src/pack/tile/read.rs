@@ -10,10 +10,12 @@ use super::{ENTRY_BYTES, GROUP_CHUNKS, MAX_CHUNK_BYTES, checksum};
 use crate::error::{Error, Result};
 use crate::genome::Strand;
 use crate::pack::reader::Store;
-use crate::pack::{format, tile_bins};
+use crate::pack::{format, simd, tile_bins};
 
 /// Wanted blocks this close together are fetched as one range, since a request costs more than these bytes.
 const MAX_GAP_BYTES: usize = 32 << 10;
+/// The block that is fetched into the cache while another is decoded: the same strand, two columns on.
+const AHEAD: usize = 4;
 /// The kernel maps pages around the one that is touched, up to a huge page, so releasing reaches as far.
 const HUGE_PAGE: u64 = 2 << 20;
 
@@ -143,7 +145,15 @@ impl<'a> TileReader<'a> {
         let (block, member) = self.locate(slot);
         let Block { ref bytes, run, checked } = self.blocks[block];
         let (run_start, run) = &self.runs[run];
-        let bytes = &run[bytes.start - run_start..bytes.end - run_start];
+        let (bytes, rest) = run[bytes.start - run_start..].split_at(bytes.len());
+        // A scan takes one strand of each column in turn, a stride that the processor does not foresee.
+        if let Some(ahead) = self.blocks.get(block + AHEAD).filter(|_| !self.store.compact) {
+            let end = self.blocks[block].bytes.end;
+            simd::prefetch(
+                rest.get(ahead.bytes.start.wrapping_sub(end)..ahead.bytes.end.wrapping_sub(end))
+                    .unwrap_or_default(),
+            );
+        }
         let members = (2 * self.store.columns.len() - block * GROUP_CHUNKS * usize::from(self.store.compact))
             .min(GROUP_CHUNKS);
         if !checked {
