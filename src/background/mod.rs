@@ -13,11 +13,12 @@ mod products;
 mod solve;
 
 use bitvec::vec::BitVec;
-pub use coverage::Coverage;
+pub(crate) use coverage::Coverage;
 pub use predict::{Background, Predictor};
 pub use solve::Fit;
 
 use crate::error::{Error, Result};
+use crate::genome::Region;
 use crate::pack::{Column, MAX_CONTROLS, Role};
 use crate::progress::Progress;
 
@@ -26,7 +27,7 @@ use crate::progress::Progress;
 pub struct Response {
     /// Its counts.
     pub column: Column,
-    /// The bins to leave out of its fit, if any. See [`Coverage`].
+    /// The bins to leave out of its fit, if any.
     pub excluded: Option<BitVec>,
     /// Indices of controls that it may not use.
     pub withheld: Vec<usize>,
@@ -63,6 +64,21 @@ pub fn fit(controls: &[Column], responses: &[Response], progress: &dyn Progress)
         .enumerate()
         .map(|(index, response)| Fit::solve(controls, response, &products.of(index)))
         .collect()
+}
+
+/// Both passes for one IP: its fit, and its background over the whole grid.
+///
+/// It leaves out of the fit the bins that narrow peak calling does, among them the `blacklist`.
+pub fn estimate(
+    ip: &Column,
+    controls: &[Column],
+    blacklist: &[Region],
+    progress: &dyn Progress,
+) -> Result<(Fit, Background)> {
+    let excluded = Some(Coverage::survey(ip, controls, blacklist)?.excluded);
+    let mut fits = fit(controls, &[Response { excluded, ..ip.clone().into() }], progress)?;
+    let mut backgrounds = Predictor::new(ip.grid(), &fits).predict(0..ip.grid().bins())?;
+    Ok((fits.remove(0), backgrounds.remove(0)))
 }
 
 #[cfg(test)]

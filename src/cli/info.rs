@@ -5,13 +5,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use indexmap::IndexSet;
-use serde_json::json;
 
 use super::console;
 use crate::error::Result;
 use crate::genome::Anchor;
 use crate::io::cell;
-use crate::pack::{Column, FORMAT_VERSION, Flag, Origin, Pack};
+use crate::pack::{FORMAT_VERSION, Flag, Origin, Pack};
 
 /// Describe a pack and its columns
 #[derive(Debug, Args)]
@@ -38,38 +37,11 @@ impl Arguments {
     }
 }
 
-fn bits_per_cell(pack: &Pack) -> f64 {
-    let strands: usize = pack.columns().iter().map(|column| column.info().strands().len()).sum();
-    8.0 * pack.size() as f64 / (strands as f64 * pack.grid().bins() as f64)
-}
-
 fn write_json(out: &mut dyn Write, pack: &Pack, flags: &[Vec<Flag>]) -> io::Result<()> {
-    let (grid, columns, provenance) = (pack.grid(), pack.columns(), pack.provenance());
-    let contigs = grid.contigs().iter().enumerate();
-    let contigs = contigs.map(
-        |(index, contig)| json!({"name": contig.name, "length": contig.length, "phase": grid.phase(index)}),
-    );
-    let describe = |(column, flags): (&Column, &Vec<Flag>)| {
-        let mut description = json!(column.info());
-        description["flags"] = flags.iter().map(Flag::to_string).collect();
-        description
-    };
-    let description = json!({
-        "format_version": FORMAT_VERSION,
-        "name": provenance.name,
-        "assembly": provenance.assembly,
-        "description": provenance.description,
-        "licence": provenance.licence,
-        "digest": pack.digest(),
-        "compact": pack.is_compact(),
-        "bytes": pack.size(),
-        "bits_per_cell": bits_per_cell(pack),
-        "bin_size": grid.bin_size(),
-        "anchor": grid.anchor(),
-        "bins": grid.bins(),
-        "contigs": contigs.collect::<Vec<_>>(),
-        "columns": columns.iter().zip(flags).map(describe).collect::<Vec<_>>(),
-    });
+    let mut description = pack.describe();
+    for (column, flags) in flags.iter().enumerate() {
+        description["columns"][column]["flags"] = flags.iter().map(Flag::to_string).collect();
+    }
     writeln!(out, "{description:#}")
 }
 
@@ -83,7 +55,7 @@ fn write_facts(out: &mut dyn Write, pack: &Pack) -> io::Result<()> {
         ("Description", provenance.description.clone()),
         ("Licence", provenance.licence.clone()),
         ("Format", format!("version {FORMAT_VERSION}, {form}")),
-        ("Size", format!("{} bytes, {:.3} bits a cell", pack.size(), bits_per_cell(pack))),
+        ("Size", format!("{} bytes, {:.3} bits a cell", pack.size(), pack.bits_per_cell())),
         (
             "Genome",
             format!(

@@ -5,6 +5,7 @@ mod grid;
 mod region;
 
 pub use contigs::{Contig, Contigs, MAX_CONTIGS};
+#[cfg(feature = "analysis")]
 pub(crate) use contigs::{canonical_name, is_mitochondrion};
 pub use grid::{Anchor, Grid, MAX_BINS};
 pub use region::Region;

@@ -20,6 +20,24 @@ impl Region {
         Self { contig, start: 0, end: contigs[contig].length }
     }
 
+    /// Bases `start..end` of a named contig: 0-based and half-open, as in BED.
+    ///
+    /// An end past the contig's is cut back to it.
+    pub fn named(contigs: &Contigs, name: &str, start: i64, end: i64) -> Result<Self> {
+        let contig = contigs.require(name)?;
+        let length = i64::from(contigs[contig].length);
+        let problem = if start < 0 {
+            "starts before base 0".to_owned()
+        } else if end < start {
+            "ends before it starts".to_owned()
+        } else if start >= length {
+            format!("starts past the end of {name}, which has {length} bases")
+        } else {
+            return Ok(Self { contig, start: start as Position, end: end.min(length) as Position });
+        };
+        Err(Error::request(format!("region ({name}, {start}, {end}) {problem}")))
+    }
+
     /// Parses a contig's name, `NAME:START` or `NAME:START-END`: 1-based and closed, as in samtools.
     ///
     /// An end past the contig's is cut back to it. Text that is a contig's whole name is that contig, even

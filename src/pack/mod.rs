@@ -1,13 +1,15 @@
 //! The store: a genome × columns matrix of counts for each strand, in one immutable file.
 //!
-//! Open a [`Pack`], take its [`Column`]s, and read them through iterators or a [`Query`]. A [`Writer`] makes
-//! a new one. `format-spec/` in the repository defines the file.
+//! Open a [`Pack`], take its [`Column`]s, and read them through iterators, a [`Query`] or a [`Batch`].
+//! A [`Writer`] makes a new one. `format-spec/` in the repository defines the file.
 
 mod audit;
+mod batch;
 mod cells;
 mod codec;
 mod column;
 mod cursor;
+mod describe;
 mod format;
 mod gram;
 mod iter;
@@ -29,6 +31,7 @@ mod verify;
 mod writer;
 
 pub use audit::Flag;
+pub use batch::{Batch, Value};
 pub use column::Column;
 pub use format::VERSION as FORMAT_VERSION;
 pub use gram::{Gram, Parity};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::cells::Cells;
 use super::cursor::Cursor;
-use super::{Column, Role, TILE_BINS, windows};
+use super::{Column, ColumnInfo, Role, TILE_BINS, windows};
 use crate::error::{Error, Result};
 use crate::genome::{Bin, Grid, Region, Strand};
 
@@ -16,6 +16,29 @@ pub enum Strands {
     Both,
     /// One of them. A track has no strands, and gives its values for either.
     Only(Strand),
+}
+
+impl Strands {
+    /// The grid that the columns share, if each can give these strands.
+    pub(super) fn check(self, columns: &[Column]) -> Result<&Grid> {
+        let grid = Column::common_grid(columns)?;
+        let strandless = |column: &&Column| column.info().role == Role::Sample && !column.info().stranded;
+        if let (Self::Only(_), Some(column)) = (self, columns.iter().find(strandless)) {
+            return Err(Error::request(format!(
+                "column {} has no strands; ask for both, or leave it out",
+                column.id()
+            )));
+        }
+        Ok(grid)
+    }
+
+    /// The stored strands that make up a column's values.
+    pub(super) fn of(&self, info: &ColumnInfo) -> &[Strand] {
+        match self {
+            Self::Only(strand) if info.stranded => std::slice::from_ref(strand),
+            _ => info.strands(),
+        }
+    }
 }
 
 impl std::str::FromStr for Strands {
@@ -59,7 +82,8 @@ impl Matrix {
 
 /// Reads regions of some columns, which may lie in different packs of one grid.
 ///
-/// It keeps its last tile, so many regions are fastest in genome order. Use one for each thread.
+/// It keeps its last tile, so many regions are fastest in genome order. Use one for each thread, or
+/// give all the regions to a [`Batch`](super::Batch).
 pub struct Query<'a> {
     columns: &'a [Column],
     grid: &'a Grid,
@@ -72,21 +96,14 @@ pub struct Query<'a> {
 impl<'a> Query<'a> {
     /// A query of `columns`. Asking for one strand of unstranded counts is an error.
     pub fn new(columns: &'a [Column], strands: Strands) -> Result<Self> {
-        let grid = Column::common_grid(columns)?;
-        let strandless = |column: &&Column| column.info().role == Role::Sample && !column.info().stranded;
-        if let (Strands::Only(_), Some(column)) = (strands, columns.iter().find(strandless)) {
-            return Err(Error::request(format!(
-                "column {} has no strands; ask for both, or leave it out",
-                column.id()
-            )));
-        }
+        let grid = strands.check(columns)?;
         let counts = [0, 1].map(|_| Vec::with_capacity(TILE_BINS));
         Ok(Self { columns, grid, strands, cursor: Cursor::new(columns), cells: Box::default(), counts })
     }
 
     /// A row for each bin that overlaps a region.
     pub fn region(&mut self, region: Region) -> Result<Matrix> {
-        self.bins(self.bins_of(region)?)
+        self.bins(bins_of(self.grid, region)?)
     }
 
     /// A row for each of a run of bins, which may cross contigs.
@@ -125,7 +142,7 @@ impl<'a> Query<'a> {
         if factor == 0 {
             return Err(Error::request("a coarse bin is at least 1 bin wide"));
         }
-        let bins = self.bins_of(region)?;
+        let bins = bins_of(self.grid, region)?;
         let rows = bins.len().div_ceil(factor);
         let mut values = vec![0.0; rows * self.columns.len()];
         self.scan(bins.clone(), |column, mut row, piece| {
@@ -151,13 +168,6 @@ impl<'a> Query<'a> {
         Ok(sums)
     }
 
-    fn bins_of(&self, region: Region) -> Result<Range<Bin>> {
-        if region.contig >= self.grid.contigs().len() {
-            return Err(Error::request(format!("there is no contig with index {}", region.contig)));
-        }
-        Ok(self.grid.region_bins(region))
-    }
-
     fn check(&self, bins: &Range<Bin>) -> Result<()> {
         if bins.end > self.grid.bins() {
             return Err(Error::request(format!("bins {bins:?} run past the last of {}", self.grid.bins())));
@@ -170,10 +180,7 @@ impl<'a> Query<'a> {
         let mut row = 0;
         for (tile, window) in windows(bins) {
             for (index, column) in self.columns.iter().enumerate() {
-                let strands = match &self.strands {
-                    Strands::Only(strand) if column.info().stranded => std::slice::from_ref(strand),
-                    _ => column.info().strands(),
-                };
+                let strands = self.strands.of(column.info());
                 self.counts[1].clear();
                 self.counts.iter_mut().for_each(|counts| counts.resize(window.len(), 0));
                 for (&strand, counts) in strands.iter().zip(&mut self.counts) {
@@ -186,6 +193,13 @@ impl<'a> Query<'a> {
         }
         Ok(())
     }
+}
+
+pub(super) fn bins_of(grid: &Grid, region: Region) -> Result<Range<Bin>> {
+    if region.contig >= grid.contigs().len() {
+        return Err(Error::request(format!("there is no contig with index {}", region.contig)));
+    }
+    Ok(grid.region_bins(region))
 }
 
 /// The cells of up to two strands of one column.

@@ -2,7 +2,7 @@
 
 use ctrlpack::Result;
 use ctrlpack::genome::{Region, Strand};
-use ctrlpack::pack::{Column, Pack, Query, Role, Strands, TILE_BINS};
+use ctrlpack::pack::{Batch, Column, Pack, Query, Role, Strands, TILE_BINS};
 use proptest::prelude::*;
 use proptest::sample::Index;
 
@@ -105,6 +105,34 @@ proptest! {
                 prop_assert!(values.chunks(factor).map(reduce).eq(coarse.column(column).iter().copied()));
                 prop_assert_eq!(sums[column], reduce(&values));
             }
+        }
+    }
+
+    #[test]
+    fn a_batch_gives_the_rows_of_each_region_in_turn(
+        model in models(),
+        compact: bool,
+        picks in prop::collection::vec(any::<Index>(), 1..20),
+        regions in prop::collection::vec(any::<(Index, [(Index, u8); 2])>(), 0..5),
+    ) {
+        let (all, contigs) = (model.pack(compact).columns(), model.grid.contigs());
+        let picks: Vec<usize> = picks.iter().map(|pick| pick.index(all.len())).collect();
+        let columns: Vec<Column> = picks.iter().map(|&pick| all[pick].clone()).collect();
+        let regions: Vec<Region> = regions.iter().map(|(contig, ends)| {
+            let contig = contig.index(contigs.len());
+            let [a, b] = ends.map(|end| place(end, contigs[contig].length as usize, TILE_BINS) as u32);
+            Region { contig, start: a.min(b), end: a.max(b) }
+        }).collect();
+        let runs: Vec<_> = regions.iter().map(|&region| overlapping(&model, region)).collect();
+        let batch = Batch::new(&columns, Strands::Both, &regions)?;
+        let (found, sparse) = (batch.read::<f64>()?, batch.non_zero::<f64>()?);
+        for (column, &pick) in picks.iter().enumerate() {
+            let expected = runs.iter().flat_map(|bins| model.values(pick, &Strand::BOTH, bins.clone()));
+            prop_assert!(found.iter().copied().skip(column).step_by(picks.len()).eq(expected.clone()));
+            prop_assert!(sparse[column] == expected.enumerate().filter(|&(_, value)| value != 0.0).unzip());
+        }
+        if let Ok(counts) = batch.read::<u32>() {
+            prop_assert!(counts.into_iter().map(f64::from).eq(found));
         }
     }
 
