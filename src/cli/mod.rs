@@ -9,6 +9,7 @@ mod diff;
 mod enrich;
 mod import;
 mod info;
+mod manual;
 mod merge;
 mod options;
 mod query;
@@ -19,7 +20,7 @@ mod verify;
 use std::ffi::OsString;
 use std::io::ErrorKind;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use self::console::Console;
 use crate::error::{Error, Result};
@@ -60,6 +61,8 @@ enum Command {
     Bias(bias::Arguments),
     Diff(diff::Arguments),
     Enrich(enrich::Arguments),
+    Completions(manual::Completions),
+    Manpage(manual::Manpage),
 }
 
 impl Command {
@@ -78,6 +81,8 @@ impl Command {
             Self::Bias(arguments) => arguments.run(console),
             Self::Diff(arguments) => arguments.run(console),
             Self::Enrich(arguments) => arguments.run(console),
+            Self::Completions(arguments) => arguments.run(Cli::command()),
+            Self::Manpage(arguments) => arguments.run(Cli::command()),
         }
     }
 }

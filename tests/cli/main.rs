@@ -6,6 +6,7 @@ mod call;
 mod diff;
 mod enrich;
 mod import;
+mod manual;
 mod query;
 mod remote;
 mod reshape;
