@@ -1,16 +1,6 @@
 //! Self-contained HTML reports: a kit of pages, plots and tables, and one file for each command's page.
 //!
 //! The kit takes plain numbers and text. It escapes all text, and leaves out numbers that are not finite.
-//!
-//! ```
-//! use ctrlpack::report::{Page, Plot, Section, Table};
-//!
-//! let plot = Plot::new("Shift (bp)", "Correlation").line("", [(0.0, 0.1), (200.0, 0.4)]).vertical(200.0);
-//! let table = Table::new(["Control", "Weight"]).row(["K562 <a>".into(), 0.25.into()]);
-//! let section = Section::new("Fit", "How the background was made.").figure("Strands", "", plot).table(table);
-//! let html = Page::new("Peaks").headline("Peaks called", "1,204").section(section).html();
-//! assert!(html.contains("K562 &lt;a&gt;"));
-//! ```
 
 mod axis;
 mod bars;
@@ -25,12 +15,13 @@ pub mod peaks;
 mod plot;
 mod table;
 
-pub use bars::Bars;
-pub use heat_map::HeatMap;
-pub use number::{count, number, percent};
-pub use page::{Chart, Page, Section};
-pub use plot::Plot;
-pub use table::{Cell, Table};
+use bars::Bars;
+use heat_map::HeatMap;
+use number::{count, number, percent};
+pub use page::Page;
+use page::Section;
+use plot::Plot;
+use table::{Cell, Table};
 
 #[cfg(test)]
 mod tests {
@@ -48,7 +39,7 @@ mod tests {
             .panel(text, plot().log_x().log_y())
             .figure(text, text, bars)
             .figure(text, text, HeatMap::new(text, [text, text]).group(text, vec![values.to_vec(), vec![]]))
-            .table(Table::new([text, text]).row([text.into(), values.iter().sum::<f64>().into()]));
+            .table(Table::new([text, text]).rows([[text.into(), values.iter().sum::<f64>().into()]]));
         Page::new(text).summary(text).warning(text).headline(text, text).section(section).html()
     }
 

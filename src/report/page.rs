@@ -76,29 +76,29 @@ pub struct Page {
 
 impl Page {
     /// An empty page.
-    pub fn new(title: impl Into<String>) -> Self {
+    pub(super) fn new(title: impl Into<String>) -> Self {
         Self { title: title.into(), ..Self::default() }
     }
 
     /// Sets the sentence or two under the title.
-    pub fn summary(self, text: impl Into<String>) -> Self {
+    pub(super) fn summary(self, text: impl Into<String>) -> Self {
         Self { summary: text.into(), ..self }
     }
 
     /// Adds a box that the reader should see before the results.
-    pub fn warning(mut self, text: impl Into<String>) -> Self {
+    pub(super) fn warning(mut self, text: impl Into<String>) -> Self {
         self.warnings.push(text.into());
         self
     }
 
     /// Adds one of the few figures that are shown large at the top.
-    pub fn headline(mut self, label: impl Into<String>, value: impl Into<String>) -> Self {
+    pub(super) fn headline(mut self, label: impl Into<String>, value: impl Into<String>) -> Self {
         self.headlines.push((label.into(), value.into()));
         self
     }
 
     /// Adds a section.
-    pub fn section(mut self, section: Section) -> Self {
+    pub(super) fn section(mut self, section: Section) -> Self {
         self.sections.push(section);
         self
     }

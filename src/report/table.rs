@@ -64,12 +64,7 @@ impl Table {
         Self { headings: headings.into_iter().map(Into::into).collect(), rows: Vec::new() }
     }
 
-    /// Adds a row.
-    pub fn row(self, cells: impl IntoIterator<Item = Cell>) -> Self {
-        self.rows([cells])
-    }
-
-    /// Adds many rows.
+    /// Adds rows.
     pub fn rows(mut self, rows: impl IntoIterator<Item = impl IntoIterator<Item = Cell>>) -> Self {
         self.rows.extend(rows.into_iter().map(|cells| cells.into_iter().collect()));
         self

@@ -27,11 +27,6 @@ impl From<(f64, f64)> for Ties {
 /// The window at x reaches to the ⌊`span` · n⌋-th nearest observation. Where it holds fewer than four
 /// distinct x, the fit is the mean at x, so it is finite where R's is not. Ties are collapsed, which is
 /// exact: the cost is O(u²) for u distinct x, after sorting.
-///
-/// ```
-/// let fitted = ctrlpack::stats::loess::fit((0..50).map(|x| (x as f64, (x * x) as f64)), 0.3);
-/// assert!((fitted[7].1 - 49.0).abs() < 1e-9);
-/// ```
 pub fn fit(observations: impl IntoIterator<Item = impl Into<Ties>>, span: f64) -> Vec<(f64, f64)> {
     let mut ties: Vec<Ties> = observations.into_iter().map(Into::into).filter(|t| t.count > 0.0).collect();
     ties.sort_by(|a, b| a.x.total_cmp(&b.x));

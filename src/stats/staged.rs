@@ -29,7 +29,7 @@ pub struct Regression {
 
 impl Regression {
     /// Fits one of the variables of `moments` to others, in O(p⁴) for p predictors.
-    pub fn fit(moments: &Moments, predictors: &[usize], response: usize) -> Result<Self> {
+    pub(crate) fn fit(moments: &Moments, predictors: &[usize], response: usize) -> Result<Self> {
         let mut stages = vec![Stage { redundant: true, ..Stage::default() }; predictors.len()];
         let (mut used, mut explained) = (Vec::new(), 0.0);
         for (stage, &predictor) in predictors.iter().enumerate() {
