@@ -8,33 +8,37 @@ PYTHON_SOURCE = $(shell git ls-files '*.py' '*.pyi' | grep -Ev '(^|/)(tests/|tes
 # Tests check this crate's arithmetic and assertions, and share their built dependencies with the release.
 CHECKED := --config profile.release.package.ctrlpack.overflow-checks=true \
            --config profile.release.package.ctrlpack.debug-assertions=true
+# PyO3 turns on features of shared dependencies. With PACKAGES=--workspace, the command and the Python module
+# are built from the same ones, once.
+PACKAGES ?=
 # Where rustup puts cargo, for a shell that was opened before it did.
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
-.PHONY: build demo test test-data test-workflow lint setup spec goldens bench fuzz
+.PHONY: build demo test test-data test-workflow test-python test-manual release-check lint setup spec goldens bench fuzz
 
 build: setup
-	cargo build --release --locked
+	cargo build --release --locked $(PACKAGES)
 
 demo: build
 	cargo run --release --locked --quiet -- demo
 
 # Testing leaves the checked, slower binary in target/release, so build again afterwards.
 test: setup
-	cargo test --release --locked $(CHECKED)
+	cargo test --release --locked $(PACKAGES) $(CHECKED)
 	$(MAKE) build
 
 # Needs the real data in ../shared. The tests against nginx run here too.
 test-data:
 	tools/setup.sh build data server
-	cargo test --release --locked $(CHECKED) --tests -- --ignored
+	cargo test --release --locked $(PACKAGES) $(CHECKED) --tests -- --ignored
 	$(MAKE) build
 
 lint: setup $(VENV)/installed
-	cargo fmt --check
+	cargo fmt --check --all
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
-	cargo clippy --release --locked --all-targets -- --deny warnings
-	cargo check --release --locked --no-default-features
+	cargo clippy --release --locked --workspace --all-targets -- --deny warnings
+	cargo clippy --release --locked --no-default-features -- --deny warnings
+	! cargo tree --locked --no-default-features --edges no-dev | grep clang-sys
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check $(PYTHON_FILES)
 	$(if $(PYTHON_SOURCE),$(VENV)/bin/mypy $(PYTHON_SOURCE))
@@ -51,6 +55,21 @@ spec: build $(VENV)/installed
 test-workflow: build $(VENV)/installed
 	$(PYTHON) -m pip install --quiet pytest --requirement tools/workflow/requirements.txt
 	$(PYTHON) -m pytest --quiet tools/workflow
+
+# The wheel, installed as a user would, against the command line; and its stubs against the compiled module.
+test-python: setup $(VENV)/installed
+	$(PYTHON) -m pip install --quiet .
+	$(PYTHON) -m pytest --quiet python/tests
+	$(PYTHON) -m mypy.stubtest --mypy-config-file mypy.ini ctrlpack._native
+
+# The commands that the README and the tutorial show.
+test-manual: build
+	tools/run_manual.sh README.md docs/tutorial.md
+
+# Every way to install, on the committed tree. It compiles the crate several times.
+release-check:
+	tools/setup.sh build python
+	tools/release_check.sh
 
 goldens: $(VENV)/installed
 	$(PYTHON) format-spec/goldens.py --write
