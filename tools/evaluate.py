@@ -122,12 +122,13 @@ class Score:
 def narrow(bench: Bench) -> None:
     lines: list[list[object]] = []
     for name, flags in NARROW_STUDIES.items():
-        ours, theirs, errors = Score(), Score(), []
+        ours, theirs = Score(), Score()
+        errors: list[tuple[int, int]] = []
         for study in (bench.study(flags, seed) for seed in SEEDS):
             sites = rows(study / "true_sites.bed")
-            a = ours.add(rows(bench.call(study / "ip.bed", study / "controls.cpk")), sites)
-            b = theirs.add(rows(bench.call_macs(study, flags)), sites)
-            errors += [(a[site], b[site]) for site in a.keys() & b.keys()]
+            by_us = ours.add(rows(bench.call(study / "ip.bed", study / "controls.cpk")), sites)
+            by_them = theirs.add(rows(bench.call_macs(study, flags)), sites)
+            errors += [(by_us[site], by_them[site]) for site in by_us.keys() & by_them.keys()]
         summits = [statistics.median(side) for side in zip(*errors, strict=True)]
         lines.append([name, *(f"{a} / {b}" for a, b in zip([*ours.cells(), summits[0]], [*theirs.cells(), summits[1]], strict=True))])
     print_table("Study (ctrlpack / MACS3) | Sites missed | Calls that are false | Median summit error, bp", lines)

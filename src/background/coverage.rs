@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::genome::{Bin, Grid, Region, Strand};
-use crate::pack::scan::{Cells, Cursor, Pool, TILE_RUN};
+use crate::pack::scan::{Cells, Cursor, Pool, TILE_RUN, WeightedSum, Weights};
 use crate::pack::{Column, TILE_BINS, tile_bins, tile_count};
 
 const POOLED_CONTROLS: usize = 8;
@@ -167,10 +167,12 @@ impl TileSurvey {
                 pile_ups.set(cell, piled);
                 excluded.set(cell, true);
             }
-            if own > 0.0 && due.max((cell - gap_start) as f32 * depths.ip) >= MISSING_READS {
+            if due.max((cell - gap_start) as f32 * depths.ip) >= MISSING_READS && own > 0.0 {
                 close_gap(gap_start..cell, due, &mut excluded);
             }
-            (gap_start, due) = if own > 0.0 { (cell + 1, 0.0) } else { (gap_start, due + pooled * to_ip) };
+            // Whether a bin has a read cannot be predicted, so this is arithmetic and not a branch.
+            gap_start = std::hint::select_unpredictable(own > 0.0, cell + 1, gap_start);
+            due = (due + pooled * to_ip) * (1.0 - own.min(1.0));
         }
         close_gap(gap_start..ip.len(), due, &mut excluded);
 
@@ -200,34 +202,32 @@ struct Counts<'a> {
 struct Reader<'a> {
     columns: &'a [Column],
     cursor: Cursor<'a>,
-    cells: Box<Cells>,
-    counts: Vec<u32>,
-    sums: [Vec<f32>; 2],
+    chunks: Vec<Cells>,
+    ones: Weights,
+    sum: WeightedSum,
+    counts: [Vec<f32>; 2],
 }
 
 impl<'a> Reader<'a> {
     fn new(columns: &'a [Column]) -> Self {
-        Self {
-            columns,
-            cursor: Cursor::new(columns),
-            cells: Box::default(),
-            counts: vec![0; TILE_BINS],
-            sums: [0, 1].map(|_| vec![0.0; TILE_BINS]),
-        }
+        let (chunks, counts) =
+            (vec![Cells::default(); 2 * columns.len()], [0, 1].map(|_| vec![0.0; TILE_BINS]));
+        let ones = Weights::new(vec![[1.0; 2]; chunks.len()], [0.0; 2]);
+        Self { columns, cursor: Cursor::new(columns), chunks, ones, sum: WeightedSum::default(), counts }
     }
 
     fn load(&mut self, tile: usize) -> Result<Counts<'_>> {
-        self.sums.iter_mut().for_each(|sums| sums.fill(0.0));
-        for column in 0..self.columns.len() {
-            for strand in Strand::BOTH {
-                self.cursor.decode(tile, column, strand, &mut self.cells)?;
-                self.cells.copy_to(0..TILE_BINS, &mut self.counts);
-                let sums = &mut self.sums[usize::from(column + 1 == self.columns.len())];
-                sums.iter_mut().zip(&self.counts).for_each(|(sum, &count)| *sum += count as f32);
-            }
+        for (slot, cells) in self.chunks.iter_mut().enumerate() {
+            self.cursor.decode(tile, slot / 2, Strand::BOTH[slot % 2], cells)?;
+        }
+        let (pool, ip) = self.chunks.split_at(self.chunks.len() - 2);
+        for (chunks, counts) in [pool, ip].into_iter().zip(&mut self.counts) {
+            self.sum.clear();
+            self.sum.add(&self.ones, 0, chunks);
+            self.sum.finish(&self.ones, counts);
         }
         let grid = self.columns[0].grid();
         let cells = tile_bins(grid, tile).len();
-        Ok(Counts { grid, ip: &self.sums[1][..cells], pool: &self.sums[0][..cells] })
+        Ok(Counts { grid, ip: &self.counts[1][..cells], pool: &self.counts[0][..cells] })
     }
 }

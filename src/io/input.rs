@@ -109,7 +109,8 @@ impl Input {
         }
     }
 
-    fn head(&self, bytes: usize) -> Result<Vec<u8>> {
+    /// Up to `bytes` bytes from the start, as they are stored.
+    pub(crate) fn head(&self, bytes: usize) -> Result<Vec<u8>> {
         first_bytes(self.raw()?, bytes).at(self.name())
     }
 }

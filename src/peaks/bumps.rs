@@ -7,9 +7,11 @@ use super::null::Law;
 use crate::stats::tail::{self, LogProb};
 
 /// The heights that a bump may have, and the share of bumps that have each.
-const HEIGHTS: [(f64, f64); 3] = [(2.0, 0.55), (3.2, 0.33), (6.0, 0.12)];
+const HEIGHTS: [(f64, f64); 3] = [(2.0, 0.55), (3.2, 0.33), (5.0, 0.12)];
 /// The range of the share of windows that lie on a bump.
 const SHARES: (f64, f64) = (5e-4, 0.1);
+/// The most dispersion that is left once a bump's height is given.
+const ON_A_BUMP: f64 = 0.04;
 /// About how many bases a bump covers.
 const WIDTH: f64 = 1200.0;
 /// The share of a bump's rise that is left at its flanks.
@@ -96,8 +98,12 @@ impl Bumps {
         });
         let cases = [(1.0, (1.0 - self.0).ln()), low, middle, high];
         let all = ln_sum(cases.map(|(_, weight)| weight));
-        let tails =
-            cases.map(|(rise, weight)| weight - all + Law { mean: law.mean * rise, ..law }.tail(count).0);
+        // Bumps are much of what makes a law disperse, so that must not be counted again on top of one.
+        let raised = |rise: f64| Law {
+            mean: law.mean * rise,
+            dispersion: if rise > 1.0 { law.dispersion.min(ON_A_BUMP) } else { law.dispersion },
+        };
+        let tails = cases.map(|(rise, weight)| weight - all + raised(rise).tail(count).0);
         (
             LogProb(ln_sum(tails).min(0.0)),
             cases.iter().map(|(rise, weight)| (weight - all).exp() * rise * law.mean).sum(),

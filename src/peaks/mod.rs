@@ -19,6 +19,7 @@ mod output;
 mod qc;
 mod summit;
 mod terrain;
+mod towers;
 mod tracks;
 
 use rayon::prelude::*;

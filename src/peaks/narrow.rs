@@ -13,6 +13,7 @@ use super::library::{Base, Library, positions, widened};
 use super::null::{Law, Null, Sample};
 use super::summit::Filter;
 use super::terrain::{Field, Terrain};
+use super::towers::Towers;
 use super::{Cutoff, Options};
 use crate::error::Result;
 use crate::genome::{Position, Region};
@@ -23,13 +24,16 @@ use crate::stats::tail::{self, LogProb};
 const JOINING: f64 = 1e-3;
 /// The footprint is learned from at most this many sites, each at least this improbable.
 const TEACHING_SITES: usize = 1000;
-const FEWEST_TEACHING_SITES: usize = 30;
+const FEWEST_TEACHING_SITES: usize = 8;
+const MANY_SITES: usize = 30;
 const TEACHING: f64 = 1e-9;
 /// The floor, the flanks and the IP's own level all err toward a higher mean. In simulations, that leaves
 /// about this share of the chance peaks that theory expects.
 const CAUTION_ALREADY_TAKEN: f64 = 0.65;
 /// Open chromatin seldom reaches this enrichment.
 const TALL: f64 = 8.0;
+/// Flanks are at least this wide, and so this far out, since sites cluster within a nucleosome-free gap.
+const MIN_FLANK: Base = 200;
 /// A piece is scanned this far past its ends, so that it sees the whole of a peak on its border.
 const OVERLAP: Base = 20_000;
 
@@ -43,11 +47,21 @@ pub fn call(library: &Library, field: &Field, options: &Options) -> Result<(Null
         null.bumps = Bumps::default();
     }
     let tests = independent_tests(library, field, &null);
-    let (filter, pieces) = (Filter::new(&footprint, library), library.pieces());
+    // A few sharp peaks may well be towers, while many show that this IP's sites are that sharp.
+    let for_towers = if teachers.len() < MANY_SITES { &Footprint::flat(library) } else { &footprint };
+    let (filter, towers, pieces) =
+        (Filter::new(&footprint), Towers::new(for_towers, library), library.pieces());
     let mut limit = if let Cutoff::P(p) = options.cutoff() { p.max(JOINING) } else { JOINING };
     let mut peaks = loop {
-        let scan =
-            Scan { library, field, null: &null, filter: &filter, limit, all_summits: options.all_summits };
+        let scan = Scan {
+            library,
+            field,
+            null: &null,
+            filter: &filter,
+            towers,
+            limit,
+            all_summits: options.all_summits,
+        };
         let peaks: Vec<Peak> = pieces
             .par_iter()
             .flat_map_iter(|&piece| scan.piece(piece, &Terrain::new(library, field, piece, null.window)))
@@ -72,7 +86,8 @@ fn strongest_peaks(library: &Library, field: &Field) -> Vec<Peak> {
         library,
         field,
         null: &null,
-        filter: &Filter::new(&flat, library).sparing_towers(),
+        filter: &Filter::new(&flat),
+        towers: None,
         limit: TEACHING,
         all_summits: false,
     };
@@ -87,7 +102,7 @@ fn strongest_peaks(library: &Library, field: &Field) -> Vec<Peak> {
 /// Whether most of these peaks are both tall and wide, as those of H3K4me3 are. Then width is no sign of bias.
 fn are_wide_marks(peaks: &[Peak], library: &Library) -> bool {
     let is_wide = |peak: &&Peak| {
-        let (summit, d) = (Base::from(peak.summit.position), library.d());
+        let (summit, d) = (Base::from(peak.summit.position), library.d().max(MIN_FLANK));
         let reads = |offset: Base| {
             library
                 .centres(
@@ -146,6 +161,7 @@ struct Scan<'a> {
     field: &'a Field,
     null: &'a Null,
     filter: &'a Filter,
+    towers: Option<Towers>,
     /// The largest p-value of interest.
     limit: f64,
     all_summits: bool,
@@ -208,7 +224,7 @@ impl Scan<'_> {
 
     /// The p-value of a window's count, and its expected count, in the light of its flanks.
     fn judge(&self, expectation: &Expectation<'_>, centre: Base, count: usize, law: Law) -> (LogProb, f64) {
-        let flank = self.null.window.resized(self.library.d().max(self.null.window.width()));
+        let flank = self.null.window.resized(self.library.d().max(self.null.window.width()).max(MIN_FLANK));
         let flanks = [-1, 1].map(|side| {
             let centre = centre + side * flank.width() * 5 / 4;
             let start = centre - flank.width() / 2;
@@ -241,7 +257,10 @@ impl Scan<'_> {
         let judge = |position: Base, count: usize| {
             self.judge(expectation, position, count, self.null.law(&expectation.at(position, window)))
         };
-        let count = self.filter.without_tower(library, contig, run.best, window).unwrap_or(run.count);
+        let count = self
+            .towers
+            .and_then(|towers| towers.discount(library, contig, run.best, window))
+            .unwrap_or(run.count);
         let (p, expected) = Some(judge(run.best, count)).filter(|(p, _)| *p <= LogProb::of(self.limit))?;
         let length = Base::from(library.grid().contigs()[contig].length);
         let on_contig = |span: Range<Base>| span.start.clamp(0, length - 1)..span.end.clamp(1, length);

@@ -129,21 +129,16 @@ impl Terrain {
         centres
             .iter()
             .for_each(|centre| observed[((centre - span.start) as u32 / grid.bin_size()) as usize] += 1.0);
-        let cell = |((values, ordinary), observed): ((&[[f32; 2]], &[f32]), &[f32])| {
+        let cell = |first: usize| {
             let mut cell = Cell::default();
-            for ((value, ordinary), observed) in values.iter().zip(ordinary).zip(observed) {
-                cell.bases += ordinary * bin_size as f32;
-                cell.observed += ordinary * observed;
-                cell.background += ordinary * (value[0] + value[1]);
+            for bin in first..values.len().min(first + cell_bins) {
+                cell.bases += ordinary[bin] * bin_size as f32;
+                cell.observed += ordinary[bin] * observed[bin];
+                cell.background += ordinary[bin] * (values[bin][0] + values[bin][1]);
             }
             cell
         };
-        let mut cells: Vec<Cell> = values
-            .chunks(cell_bins)
-            .zip(ordinary.chunks(cell_bins))
-            .zip(observed.chunks(cell_bins))
-            .map(cell)
-            .collect();
+        let mut cells: Vec<Cell> = (0..values.len()).step_by(cell_bins).map(cell).collect();
         let cell_bases = cell_bins as Base * bin_size;
         let running = RunningSums::of(cells.iter().map(|cell| [cell.background, cell.bases]));
         let reaches = [5_000, 50_000].map(|reach| (reach / cell_bases) as usize);

@@ -1,5 +1,7 @@
 //! A library's reads: loaded from any format, filtered, sorted, and binned.
 
+mod alignment;
+mod bam;
 mod collect;
 mod duplicates;
 mod from_alignments;
@@ -29,7 +31,7 @@ pub struct ReadOptions {
     pub reference: Option<PathBuf>,
     /// Whether to record each file's checksum, which reads it once more.
     pub checksums: bool,
-    /// Threads to decompress with. Zero means as many as rayon has.
+    /// Threads to decode a CRAM file with. Zero means as many as rayon has.
     pub threads: usize,
 }
 

@@ -4,6 +4,9 @@
 //! of one level at the ones of the level above, and adding 1 there, gives that level's planes. No step
 //! handles a single cell.
 
+// As in the kernels, counted loops unroll into registers.
+#![allow(clippy::needless_range_loop)]
+
 use std::ops::Range;
 
 use super::{MAX_LEVELS, PACKED, varint};
@@ -124,7 +127,7 @@ impl Decode<'_> {
             let bytes = bits.div_ceil(8);
             if start + bytes > self.body.len() {
                 return Err("a bitmap runs past its end");
-            } else if bits % 8 != 0 && body[start + bytes - 1] >> (bits % 8) != 0 {
+            } else if !bits.is_multiple_of(8) && body[start + bytes - 1] >> (bits % 8) != 0 {
                 return Err("a bitmap's padding is not zero");
             }
             let before = ones(&body[start..], needed.start);
@@ -192,7 +195,7 @@ impl Decode<'_> {
         let bits = self.bins * width;
         if self.body.len() != bits.div_ceil(8) {
             return Err("its length does not fit its bit width");
-        } else if bits % 8 != 0 && self.body[bits / 8] >> (bits % 8) != 0 {
+        } else if !bits.is_multiple_of(8) && self.body[bits / 8] >> (bits % 8) != 0 {
             return Err("its padding is not zero");
         }
         for cell in self.window.clone() {

@@ -1,5 +1,8 @@
 //! The vectorised inner loops over decoded chunks. Each is exact in integers.
 
+// Counted loops unroll into registers, and iterator closures would be compiled without the target's features.
+#![allow(clippy::needless_range_loop)]
+
 pub mod cross;
 pub mod dot;
 pub mod transpose;

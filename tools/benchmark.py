@@ -1,0 +1,189 @@
+#!/usr/bin/env python3
+"""Times ctrlpack beside its peers on the simulated full study, and prints the table of docs/benchmarks.md.
+
+The first run installs MACS3 and deepTools, for which it needs Python 3.12 or later, and simulates the study,
+which takes 12 GB of the work directory. samtools and gzip must be on the path.
+"""
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+PEERS = ["macs3==3.1.0", "deeptools"]
+FULL_STUDY = "--controls 440 --cell-types 40 --megabases 3209.286 --contigs 24"
+# deepTools would take hours over the full study's 32 million bins.
+SMALL_STUDY = "--controls 1 --megabases 20"
+
+Row = tuple[str, str, str, bool]
+
+
+@dataclass
+class Cost:
+    wall: float
+    cpu: float
+    megabytes: float
+
+
+@dataclass
+class Bench:
+    ctrlpack: str
+    peers: Path
+    work: Path
+    fly: Path
+    repeats: int
+
+    def once(self, *commands: str) -> Cost:
+        """Runs some commands side by side in the work directory."""
+        started = time.perf_counter()
+        quiet = subprocess.DEVNULL
+        children = [subprocess.Popen(shlex.split(line), cwd=self.work, stdout=quiet, stderr=quiet) for line in commands]
+        ends = [os.wait4(child.pid, 0) for child in children]
+        wall = time.perf_counter() - started
+        if any(status for _, status, _ in ends):
+            sys.exit(f"failed in {self.work}: {commands}")
+        cpu = sum(usage.ru_utime + usage.ru_stime for _, _, usage in ends)
+        return Cost(wall, cpu, max(usage.ru_maxrss for _, _, usage in ends) * 1024 / 1e6)
+
+    def time(self, *commands: str, repeats: int = 0) -> Cost:
+        """The quickest of some runs, with the inputs in the page cache."""
+        inputs = {word for line in commands for word in shlex.split(line) if word.endswith((".bam", ".cpk"))}
+        self.once(shlex.join(["cat", *(word for word in inputs if (self.work / word).exists()), os.devnull]))
+        return min((self.once(*commands) for _ in range(repeats or self.repeats)), key=lambda cost: cost.wall)
+
+    def ours(self, arguments: str, repeats: int = 0) -> Cost:
+        return self.time(f"{self.ctrlpack} {arguments}", repeats=repeats)
+
+    def make(self, product: str, command: str) -> None:
+        if not (self.work / product).exists():
+            self.once(command)
+
+    def prepare(self) -> None:
+        if not (self.peers / "bin/macs3").exists():
+            self.once(f"{sys.executable} -m venv {self.peers}")
+            self.once(f"{self.peers}/bin/pip install {' '.join(PEERS)}")
+        self.make("full/true_sites.bed", f"{self.ctrlpack} simulate --outdir full {FULL_STUDY}")
+        self.make("compact.cpk", f"{self.ctrlpack} subset full/controls.cpk --compact -o compact.cpk")
+        self.make("small/true_sites.bed", f"{self.ctrlpack} simulate --outdir small {SMALL_STUDY}")
+        for name in ("ip", "matched_control"):
+            self.make(f"small/{name}.bam.bai", f"samtools index small/{name}.bam")
+
+    @cached_property
+    def samtools(self) -> float:
+        return self.time("samtools view -c full/ip.bam").cpu
+
+    @cached_property
+    def macs(self) -> Cost:
+        return self.time(f"{self.peers}/bin/macs3 callpeak -t full/ip.bam -c full/matched_control.bam --outdir out")
+
+    @cached_property
+    def call(self) -> Cost:
+        return self.ours("call -t full/ip.bam --pack full/controls.cpk --outdir out")
+
+    def against_samtools(self, work: str, cpu: float, most: float) -> Row:
+        figure = f"{cpu:.1f} CPU s, {cpu / self.samtools:.2f} times samtools' {self.samtools:.1f}"
+        return work, figure, f"at most {most:g}", cpu <= most * self.samtools
+
+
+def faster(work: str, ours: float, theirs: float, least: float) -> Row:
+    figure = f"{ours:.3g} s against {theirs:.3g}: {theirs / ours:.2f} times as fast"
+    return work, figure, f"at least {least:g}", theirs >= least * ours
+
+
+def calling(bench: Bench) -> Iterator[Row]:
+    call, macs = bench.call, bench.macs
+    yield faster("`call`, 440 controls, against MACS3 with one", call.wall, macs.wall, 2.5)
+    alone = bench.time(f"{bench.peers}/bin/macs3 callpeak -t full/ip.bam --outdir out")
+    yield faster("The same, against MACS3 with none", call.wall, alone.wall, 1)
+    figure = f"{call.megabytes:.0f} MB; MACS3 takes {macs.megabytes:.0f}"
+    yield "Its memory, mapped pages included", figure, "at most 350", call.megabytes <= 350
+    one = bench.ours("call -t full/ip.bam --pack full/controls.cpk --columns control001 --outdir out")
+    yield bench.against_samtools("Both ridge passes: `call` with 440 controls less with 1", call.cpu - one.cpu, 0.5)
+
+
+def compact(bench: Bench) -> Iterator[Row]:
+    call = bench.ours("call -t full/ip.bam --pack compact.cpk --outdir out")
+    yield faster("`call` on the compact pack, against MACS3 with one control", call.wall, bench.macs.wall, 1)
+    for form, pack, most in (("Plain", "full/controls.cpk", 1.40), ("Compact", "compact.cpk", 1.16)):
+        info = json.loads(subprocess.check_output([bench.ctrlpack, "info", "--json", bench.work / pack]))
+        figure = f"{info['bits_per_cell']:.3f} bits a cell, {info['bytes'] / 1e9:.2f} GB"
+        yield f"{form} size", figure, f"at most {most:.2f}", info["bits_per_cell"] <= most
+
+
+def batch(bench: Bench) -> Iterator[Row]:
+    (bench.work / "sheet.tsv").write_text("name\ttreatment\n" + "".join(f"{name}\tfull/ip.bam\n" for name in "abc"))
+    three = bench.ours("call --samples sheet.tsv --pack full/controls.cpk --outdir out", repeats=1)
+    yield bench.against_samtools("Each further IP in a batch", (three.cpu - bench.call.cpu) / 2, 1.5)
+
+
+def building(bench: Bench) -> Iterator[Row]:
+    both = bench.ours("build full/ip.bam full/matched_control.bam -o two.cpk")
+    yield bench.against_samtools("`build`, for each BAM", both.cpu / 2, 1.25)
+    bams = "small/ip.bam small/matched_control.bam"
+    summary = bench.time(f"{bench.peers}/bin/multiBamSummary bins -b {bams} -bs 100 -p max -o out/x.npz", repeats=1)
+    yield faster("`build` of 20 Mb, against `multiBamSummary`", bench.ours(f"build {bams} -o two.cpk").wall, summary.wall, 10)
+
+
+def gram(bench: Bench) -> Iterator[Row]:
+    verify = bench.ours("verify full/controls.cpk", repeats=1)
+    yield bench.against_samtools("YᵀY, as part of `verify`, which is timed whole", verify.cpu, 10)
+
+
+def queries(bench: Bench) -> Iterator[Row]:
+    query = bench.ours("query full/controls.cpk chr2:5,000,001-5,001,000", repeats=100).wall
+    empty = bench.time("true", repeats=100).wall
+    figure = f"{query * 1000:.1f} ms, {query / empty:.1f} times an empty process"
+    yield "`query` of 1 kb, 440 controls", figure, "under 20", query < 20 * empty
+    region = "query full/controls.cpk chr2:1-20,000,000"
+    bench.make("text.tsv.gz", f"sh -c '{bench.ctrlpack} {region} | gzip -1 > text.tsv.gz'")
+    yield faster("`query` of 20 Mb as text, against `gzip -d`", bench.ours(region).wall, bench.time("gzip -dc text.tsv.gz").wall, 1)
+
+
+def fly(bench: Bench) -> Iterator[Row]:
+    bench.once(f"{bench.ctrlpack} build {' '.join(map(str, sorted(bench.fly.glob('input_?.bam'))))} -o fly.cpk")
+    ours = bench.ours(f"call -t {bench.fly}/ip_2.bam --pack fly.cpk --outdir out", repeats=10)
+    reads = f"-t {bench.fly}/ip_2.bam -c {bench.fly}/input_2.bam -f BAM --tsize 50 -g dm --nomodel"
+    macs = bench.time(f"{bench.peers}/bin/macs3 callpeak {reads} --outdir out", repeats=5)
+    yield faster("`call` on real fly reads, against MACS3", ours.wall, macs.wall, 5)
+
+
+def threads(bench: Bench) -> Iterator[Row]:
+    line = f"{bench.ctrlpack} call -t full/ip.bam --pack full/controls.cpk --threads"
+    one, two = (bench.time(f"{line} {count} --outdir out", repeats=1).wall for count in (1, 2))
+    copies = bench.time(f"{line} 1 --outdir out", f"{line} 1 --outdir out/copy", repeats=1).wall
+    figure = f"a gain of {one / two:.2f}; two copies gain {2 * one / copies:.2f}"
+    yield "Two threads", figure, "within 10%", one / two >= 0.9 * 2 * one / copies
+
+
+def main() -> None:
+    all_parts: list[Callable[[Bench], Iterator[Row]]] = [calling, compact, batch, building, gram, queries, fly, threads]
+    parts = {part.__name__: part for part in all_parts}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
+    parser.add_argument("--work", type=Path, required=True, help="a directory outside the checkout")
+    parser.add_argument("--ctrlpack", default="target/release/ctrlpack")
+    parser.add_argument("--peers", type=Path, help="an environment that has the peers [default: WORK/peers]")
+    parser.add_argument("--fly", type=Path, default=Path("../shared/data/fly"), help="the real fly BAMs")
+    parser.add_argument("--repeats", type=int, default=2)
+    arguments = parser.parse_args()
+    work = arguments.work.resolve()
+    (work / "out").mkdir(parents=True, exist_ok=True)
+    ctrlpack = os.path.abspath(shutil.which(arguments.ctrlpack) or sys.exit("run `make build` first"))
+    bench = Bench(ctrlpack, (arguments.peers or work / "peers").resolve(), work, arguments.fly.resolve(), arguments.repeats)
+    bench.prepare()
+    print("| Work | Measured | Target | |\n|---|---|---|---|")
+    for part in arguments.parts:
+        for name, figure, target, met in parts[part](bench):
+            print(f"| {name} | {figure} | {target} | {'met' if met else '**missed**'} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
