@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use tempfile::TempPath;
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::error::{AtPath, Result};
 
@@ -28,12 +28,36 @@ pub(crate) fn discard_all() -> impl Sized {
     paths
 }
 
+/// A file that is deleted when it is dropped, or when a signal ends the command.
+#[derive(Debug)]
+pub(crate) struct Temporary(TempPath);
+
+impl Temporary {
+    /// Takes charge of the file that `make` creates. No signal is handled in between.
+    pub fn new(make: impl FnOnce() -> io::Result<NamedTempFile>) -> io::Result<(File, Self)> {
+        let mut paths = unfinished();
+        let (file, path) = make()?.into_parts();
+        paths.push(path.to_path_buf());
+        Ok((file, Self(path)))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+}
+
+impl Drop for Temporary {
+    fn drop(&mut self) {
+        unfinished().retain(|path| path != self.path());
+    }
+}
+
 /// A set of output files, written under temporary names and renamed together by [`commit`](Self::commit).
 ///
 /// Dropping it first deletes them, and leaves any older files of the same names as they were.
 #[derive(Debug, Default)]
 pub struct Staging {
-    files: Vec<(TempPath, PathBuf)>,
+    files: Vec<(Temporary, PathBuf)>,
 }
 
 impl Staging {
@@ -45,14 +69,14 @@ impl Staging {
         }
         // Resolving links makes the rename replace a link's target, not the link.
         let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).at(path)?;
-        let mut paths = unfinished();
-        let (file, temporary) = tempfile::Builder::new()
-            .prefix(".ctrlpack-")
-            .suffix(".tmp")
-            .make_in(target.parent().unwrap_or(&target), |name| File::create_new(name))
-            .at(path)?
-            .into_parts();
-        paths.push(temporary.to_path_buf());
+        let (file, temporary) = Temporary::new(|| {
+            let directory = target.parent().unwrap_or(&target);
+            tempfile::Builder::new()
+                .prefix(".ctrlpack-")
+                .suffix(".tmp")
+                .make_in(directory, |name| File::create_new(name))
+        })
+        .at(path)?;
         self.files.push((temporary, target));
         Ok(file)
     }
@@ -70,23 +94,17 @@ impl Staging {
     /// Where the file that was created last lies for now.
     #[cfg(feature = "analysis")]
     pub(crate) fn last_temporary(&self) -> Option<&Path> {
-        self.files.last().map(|(temporary, _)| &**temporary)
+        self.files.last().map(|(temporary, _)| temporary.path())
     }
 
     /// Gives every file its name.
     pub fn commit(self) -> Result<()> {
         // Some file systems report a full disk only now, so sync them all before the first rename.
         for (temporary, target) in &self.files {
-            File::open(temporary).and_then(|file| file.sync_all()).at(target)?;
+            File::open(temporary.path()).and_then(|file| file.sync_all()).at(target)?;
         }
         let _no_signal_between_renames = unfinished();
-        self.files.iter().try_for_each(|(temporary, target)| fs::rename(temporary, target).at(target))
-    }
-}
-
-impl Drop for Staging {
-    fn drop(&mut self) {
-        unfinished().retain(|path| self.files.iter().all(|(temporary, _)| **temporary != **path));
+        self.files.iter().try_for_each(|(temporary, target)| fs::rename(temporary.path(), target).at(target))
     }
 }
 

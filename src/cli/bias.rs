@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::genome::Contigs;
 use crate::io::sample::{self, GridChoice, Sample};
 use crate::io::sites::{self, Site};
-use crate::io::{bed, track_writer};
+use crate::io::track_writer;
 use crate::pack::{Pack, Role};
 use crate::progress::Progress;
 use crate::report;
@@ -62,11 +62,15 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, console: &Console) -> Result<()> {
+        self.out.check()?;
         let (pack, ip) = (Pack::open(&self.pack)?, Sample::parse(&self.treatment)?);
         let reads = matches!(ip, Sample::Reads(_)).then_some(&self.treatment);
         options::require_files(self.lists().chain(reads))?;
         let (options, sites) = self.options(&pack, console)?;
         options.check(&pack)?;
+        if self.bigwig {
+            track_writer::check_bigwig(pack.grid().contigs())?;
+        }
         let grid = GridChoice::Fixed(Arc::clone(pack.grid()));
         let (columns, names) = sample::load(&[ip], grid, &self.filters.options(), console)?;
         let ip = &columns[0];
@@ -106,7 +110,7 @@ impl Arguments {
             options.expression = Some(windows);
         }
         if let Some(path) = &self.blacklist {
-            options.blacklist = bed::read_regions(path, contigs)?.regions;
+            options.blacklist = options::regions(path, contigs, console)?;
         }
         Ok((options, sites))
     }

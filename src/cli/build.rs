@@ -58,10 +58,7 @@ impl Arguments {
         let (entries, sources) = self.inputs()?;
         let paths: Vec<&Path> = files(&entries, &sources).map(PathBuf::as_path).collect();
         let others = [&self.manifest, &self.genome].into_iter().flatten().map(PathBuf::as_path);
-        options::refuse_to_replace(
-            &self.out.output,
-            &paths.iter().copied().chain(others).collect::<Vec<_>>(),
-        )?;
+        self.out.check(&paths.iter().copied().chain(others).collect::<Vec<_>>())?;
 
         let lengths = match &self.genome {
             Some(path) => path,

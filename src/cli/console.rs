@@ -56,7 +56,10 @@ impl Console {
     /// Says how many of a file's regions lay off the pack, if any did.
     pub fn note_skipped(&self, path: &Path, regions: usize) {
         if regions > 0 {
-            self.note(format!("{}: skipped {regions} regions outside the pack's contigs", path.display()));
+            self.note(format!(
+                "{}: skipped {regions} regions outside the contigs of the pack or genome",
+                path.display()
+            ));
         }
     }
 

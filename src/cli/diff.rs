@@ -86,6 +86,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, console: &Console) -> Result<()> {
+        self.out.check()?;
         let options = self.options()?;
         let samples: Vec<Sample> = self.samples().map(|text| Sample::parse(text)).collect::<Result<_>>()?;
         let files = self.samples().zip(&samples).filter(|(_, sample)| matches!(sample, Sample::Reads(_)));
@@ -99,6 +100,9 @@ impl Arguments {
             column.info().reads.into_iter().for_each(|totals| console.note_reads(column.id(), totals));
         }
 
+        if self.bigwig {
+            track_writer::check_bigwig(&names)?;
+        }
         let (treatment, control) = columns.split_at(self.treatment.len());
         let mut found = differential::compare(treatment, control, &genes, &options)?;
         found.names = names;

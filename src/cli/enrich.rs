@@ -90,6 +90,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, console: &Console) -> Result<()> {
+        self.out.check()?;
         if self.min_size > self.max_size {
             return Err(Error::request("--min-size is above --max-size"));
         }

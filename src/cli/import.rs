@@ -48,7 +48,7 @@ impl Format {
         let Self::Aicontrol(Arguments { forward, reverse, metadata, genome, allow_short, out }) = &self;
         let inputs = || [forward, reverse].into_iter().chain(metadata).chain(genome);
         options::require_files(inputs())?;
-        options::refuse_to_replace(&out.output, &inputs().map(PathBuf::as_path).collect::<Vec<&Path>>())?;
+        out.check(&inputs().map(PathBuf::as_path).collect::<Vec<&Path>>())?;
 
         let rows = Rows::new(genome.as_deref().map(genome::read_contigs).transpose()?)?;
         if !rows.is_whole() {

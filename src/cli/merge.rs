@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::console::Console;
-use super::options::{self, PackOut};
+use super::options::PackOut;
 use crate::error::Result;
 use crate::pack::{self, Pack};
 
@@ -22,10 +22,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, console: &Console) -> Result<()> {
-        options::refuse_to_replace(
-            &self.out.output,
-            &self.packs.iter().map(PathBuf::as_path).collect::<Vec<_>>(),
-        )?;
+        self.out.check(&self.packs.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
         let packs: Vec<Pack> = self.packs.iter().map(Pack::open_path_or_url).collect::<Result<_>>()?;
         pack::merge(&packs, &self.out.output, self.out.layout(pack::merged_provenance(&packs)), console)?;
         console.finish_pack(&self.out.output);

@@ -13,6 +13,7 @@ mod manual;
 mod merge;
 mod options;
 mod query;
+mod signals;
 mod simulate;
 mod subset;
 mod verify;
@@ -24,10 +25,6 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use self::console::Console;
 use crate::error::{Error, Result};
-use crate::staging;
-
-/// What a shell reports for a process that Ctrl-C ended.
-const INTERRUPTED: i32 = 130;
 
 /// Call ChIP-seq peaks against a pack of hundreds of controls, and build, share and query such packs.
 #[derive(Debug, Parser)]
@@ -96,11 +93,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
             return usage.exit_code() as u8;
         }
     };
-    // This fails only if a host program has a handler already, and then signals are the host's business.
-    let _ = ctrlc::set_handler(|| {
-        let _no_new_files = staging::discard_all();
-        std::process::exit(INTERRUPTED);
-    });
+    signals::install();
     let console = Console::new(cli.quiet);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from)).build();
     let pool =

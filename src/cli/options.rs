@@ -7,9 +7,11 @@ use clap::Args;
 
 use super::console::Console;
 use crate::error::{AtPath, Error, Result};
+use crate::genome::{Contigs, Region};
 use crate::io::reads::ReadOptions;
-use crate::io::sample_sheet;
+use crate::io::{bed, sample_sheet};
 use crate::pack::{Column, Filters, KeepDup, Layout, Pack, Provenance, Selection};
+use crate::staging::Staging;
 
 /// Which reads count.
 #[derive(Clone, Debug, Args)]
@@ -101,6 +103,24 @@ pub struct PackOut {
 }
 
 impl PackOut {
+    /// Fails at once if the pack cannot be written, or would destroy one of the `inputs` or any other data.
+    pub fn check(&self, inputs: &[&Path]) -> Result<()> {
+        let path = self.output.as_path();
+        refuse_to_replace(path, inputs)?;
+        // `-o *.bam` would take the first of the files for the output.
+        let named_as_pack = path.extension().is_some_and(|extension| extension == "cpk");
+        let problem = match fs::metadata(path) {
+            _ if path == Path::new("-") => "a pack cannot go to standard output; name a file",
+            Ok(found) if found.is_dir() => "this is a directory; name the pack's file",
+            Ok(found) if !found.is_file() => return Ok(()),
+            Ok(found) if found.len() > 0 && !named_as_pack && Pack::open(path).is_err() => {
+                "this file exists and is not a pack; choose another name for the output, or delete it"
+            }
+            _ => return Staging::default().create(path).map(drop),
+        };
+        Err(Error::input(path, problem))
+    }
+
     /// The layout, with `inherited` for whatever was not given.
     pub fn layout(&self, inherited: Provenance) -> Layout {
         let provenance = Provenance {
@@ -127,6 +147,17 @@ pub struct Out {
 }
 
 impl Out {
+    /// Fails at once if the directory cannot be made or written to.
+    pub fn check(&self) -> Result<()> {
+        let existing = self.outdir.ancestors().find(|directory| directory.exists());
+        tempfile::tempfile_in(existing.unwrap_or(Path::new("."))).map(drop).map_err(|cause| {
+            Error::input(
+                &self.outdir,
+                format!("cannot write here ({}); choose another --outdir", cause.kind()),
+            )
+        })
+    }
+
     /// Makes the directory, and gives the path of `NAME_suffix` in it, unless that is one of the `inputs`.
     pub fn path(&self, suffix: &str, inputs: &[&Path]) -> Result<PathBuf> {
         fs::create_dir_all(&self.outdir).at(&self.outdir)?;
@@ -145,6 +176,13 @@ pub fn refuse_to_replace(output: &Path, inputs: &[&Path]) -> Result<()> {
         return Err(Error::input(output, "this is also an input; choose another name for the output"));
     }
     Ok(())
+}
+
+/// Reads a BED file, and says how many of its regions lie off the contigs.
+pub fn regions(path: &Path, contigs: &Contigs, console: &Console) -> Result<Vec<Region>> {
+    let listed = bed::read_regions(path, contigs)?;
+    console.note_skipped(path, listed.skipped);
+    Ok(listed.regions)
 }
 
 /// A name that stays inside the output directory and inside one cell of a table.

@@ -10,7 +10,7 @@ use super::options::{self, Select};
 use crate::error::{Error, Result};
 use crate::genome::{Grid, Region};
 use crate::io::export::{Export, Rows};
-use crate::io::{bed, track_writer};
+use crate::io::track_writer;
 use crate::pack::{Pack, Strands};
 use crate::staging::Staging;
 
@@ -115,9 +115,7 @@ impl Arguments {
         let mut regions: Vec<Region> =
             self.region.iter().map(|text| Region::parse(text, contigs)).collect::<Result<_>>()?;
         if let Some(path) = &self.regions {
-            let listed = bed::read_regions(path, contigs)?;
-            console.note_skipped(path, listed.skipped);
-            regions.extend(listed.regions);
+            regions.extend(options::regions(path, contigs, console)?);
         } else if regions.is_empty() {
             regions.extend((0..contigs.len()).map(|contig| Region::whole(contigs, contig)));
         }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::console::Console;
-use super::options::{self, PackOut, Select};
+use super::options::{PackOut, Select};
 use crate::error::Result;
 use crate::pack::{Pack, Subset};
 
@@ -32,7 +32,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, console: &Console) -> Result<()> {
-        options::refuse_to_replace(&self.out.output, &[&self.pack])?;
+        self.out.check(&[&self.pack])?;
         let pack = Pack::open_path_or_url(&self.pack)?;
         let columns = self.select.columns(&pack, console)?;
         let subset = Subset { columns: &columns, contigs: &self.contigs, pool_by: self.pool_by.as_deref() };

@@ -3,6 +3,7 @@
 //! The LOESS, the mixture and the patterns follow Taslim et al. (2009). Regions, replicates and global
 //! changes go beyond that paper. [`compare`] is the whole method.
 
+mod bias;
 mod change;
 mod counts;
 mod enriched;

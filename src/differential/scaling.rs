@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::Normalization;
 use super::counts::Counts;
+use super::{Normalization, bias};
 use crate::error::{Error, Result};
 use crate::genome::Bin;
 use crate::pack::Column;
@@ -52,7 +52,7 @@ impl Scaling {
         enriched: &[Range<Bin>],
         asked: &Normalization,
     ) -> Result<Self> {
-        let samples = measure(columns, counts, enriched, asked)?;
+        let (samples, background) = measure(columns, counts, enriched, asked)?;
         let signals: Vec<f64> =
             samples.iter().map(|sample| sample.signal.max(f64::MIN_POSITIVE).log2()).collect();
         let conditions = counts.conditions(&signals);
@@ -66,7 +66,9 @@ impl Scaling {
         let clear =
             shift_error.is_some_and(|error| global_shift.abs() > LEAST_SHIFT.max(CLEAR_ERRORS * error));
         let normalization = match asked {
-            Normalization::Auto if clear => Normalization::Background,
+            Normalization::Auto if clear && !bias::explains(global_shift, counts, enriched, background) => {
+                Normalization::Background
+            }
             Normalization::Auto => Normalization::Loess,
             chosen => chosen.clone(),
         };
@@ -112,12 +114,13 @@ impl Scaling {
     }
 }
 
+/// The samples, and each condition's background reads in one bin.
 fn measure(
     columns: &[Column],
     counts: &Counts,
     enriched: &[Range<Bin>],
     asked: &Normalization,
-) -> Result<Vec<Sample>> {
+) -> Result<(Vec<Sample>, [f64; 2])> {
     let reads = counts.sums(0..counts.grid.bins());
     let mut inside = vec![0.0; reads.len()];
     for stretch in enriched {
@@ -147,5 +150,6 @@ fn measure(
             signal: scale_factor * (inside[index] - background).max(background.sqrt()),
         })
     };
-    columns.iter().enumerate().map(sample).collect()
+    let samples = columns.iter().enumerate().map(sample).collect::<Result<_>>()?;
+    Ok((samples, counts.pool(&outside).map(|reads| reads / other_bins as f64)))
 }

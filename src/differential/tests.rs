@@ -175,6 +175,17 @@ fn a_global_loss_is_kept_when_replicates_or_scale_factors_show_it_and_stated_whe
 }
 
 #[test]
+fn a_bias_that_replicates_share_is_not_taken_for_a_global_change() {
+    for (seed, (bias, noise)) in (0..).zip([(1.15, 0.0), (1.15, 0.05), (1.3, 0.1), (0.8, 0.05)]) {
+        let (biased, plain) = (Draw { bias, noise, fold: threefold, ..BIASED }, Draw { noise, ..CONTROL });
+        let found = Study::usual(seed).compare(&[biased; 2], &[plain; 2], Normalization::Auto);
+        let (power, false_share) = power_and_false_share(&found);
+        println!("power {bias}, noise {noise}: found {power:.3}, false {false_share:.3}");
+        assert!(found.scaling.warning().is_some() && power >= 0.8 && false_share <= 0.1);
+    }
+}
+
+#[test]
 fn sparse_counts_give_finite_results_and_empty_genes_stay_out() {
     let thin = Draw { depth: 0.005, ..CONTROL };
     let found = Study::usual(1).compare(&[thin], &[thin], Normalization::Loess);

@@ -71,7 +71,9 @@ impl Grid {
             firsts.push(bins);
         }
         if !(1..=MAX_BINS).contains(&bins) {
-            return Err(Error::request(format!("the genome has {bins} bins; it must have 1 to {MAX_BINS}")));
+            return Err(Error::request(format!(
+                "the genome has {bins} bins; it must have 1 to {MAX_BINS}; choose another bin size"
+            )));
         }
         Ok(Self { contigs, bin_size, anchor, phases, firsts })
     }

@@ -63,7 +63,7 @@ pub fn for_each_record<const N: usize>(
 #[inline]
 fn parse<const N: usize>(line: Line<'_>) -> Result<Record<'_, N>> {
     let (fields, count) = line.fields::<N>();
-    if count < 3 {
+    if count < 3 || fields[0].is_empty() {
         return Err(line.error("expected BED: a contig, a start and an end"));
     }
     if fields[..3] == [".", "-1", "-1"] {
@@ -80,7 +80,14 @@ fn parse<const N: usize>(line: Line<'_>) -> Result<Record<'_, N>> {
 #[inline]
 pub fn position(line: &Line<'_>, field: &str) -> Result<Position> {
     const WHAT: &str = "a position (a whole number from 0 to 4294967295)";
-    exact_position(field).map_or_else(|| line.parse(field, WHAT), Ok)
+    const FORMATTED: &str = "a position in plain digits; format the column as a number with no separators";
+    exact_position(field)
+        .map_or_else(|| line.parse(field, if is_formatted(field) { FORMATTED } else { WHAT }), Ok)
+}
+
+/// Whether a spreadsheet wrote this number, as 1,234, 1.234 or 1.23E+08.
+fn is_formatted(field: &str) -> bool {
+    field.starts_with(|c: char| c.is_ascii_digit()) && field.contains([',', '.', 'E', ' ', '\u{a0}'])
 }
 
 /// Parses a coordinate. R writes 100000 as `1e+05` and pandas as `100000.0`, and both are exact.

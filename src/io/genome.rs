@@ -51,7 +51,7 @@ fn contigs_of(input: &Input) -> Result<Contigs> {
     if list.is_empty() {
         return Err(Error::input(
             input.name(),
-            "no contigs; expected lines of a name and a length, FASTA or BAM",
+            "no contigs; expected lines of a name and a length, FASTA, or aligned reads with @SQ lines",
         ));
     }
     Contigs::new(list).map_err(|problem| Error::input(input.name(), problem))
@@ -116,7 +116,9 @@ fn from_sizes(input: &Input) -> Result<Vec<Contig>> {
         let ([name, length], _) = line.fields();
         let is_heading = list.is_empty()
             && line.number <= 5
-            && !length.starts_with(|c: char| c.is_ascii_digit() || c == '-');
+            && !length.starts_with(|c: char| c.is_ascii_digit() || c == '-')
+            // One word with a digit in it, such as chr1, is a contig whose length is spoilt.
+            && (name.contains(' ') || !name.contains(|c: char| c.is_ascii_digit()));
         if list.len() == MAX_CONTIGS {
             return Err(line.error(format!("over the limit of {MAX_CONTIGS} contigs")));
         } else if !line.is_comment() && !is_heading {

@@ -11,6 +11,7 @@ use tempfile::NamedTempFile;
 
 use crate::error::{AtPath, Error, Result};
 use crate::pack::{Digest, Origin};
+use crate::staging::Temporary;
 
 const BUFFER_BYTES: usize = 1 << 17;
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
@@ -24,7 +25,7 @@ const BGZF_END: &[u8] = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0\x1b\0\x03
 #[derive(Debug)]
 pub struct Input {
     name: PathBuf,
-    copy: Option<NamedTempFile>,
+    copy: Option<Temporary>,
 }
 
 impl Input {
@@ -33,11 +34,14 @@ impl Input {
         let mut input = Self { name: path.to_owned(), copy: None };
         if path == Path::new("-") {
             input.name = "standard input".into();
-            input.copy = Some(copy_of(io::stdin().lock()).at(&input.name)?);
+            input.copy = Some(copy_of(io::stdin().lock(), &input.name)?);
         } else {
             let file = File::open(path).at(path)?;
-            if !file.metadata().at(path)?.is_file() {
-                input.copy = Some(copy_of(file).at(path)?);
+            let kind = file.metadata().at(path)?.file_type();
+            if kind.is_dir() {
+                return Err(Error::input(path, "this is a directory; name the files in it"));
+            } else if !kind.is_file() {
+                input.copy = Some(copy_of(file, path)?);
             }
         }
         let head = input.head(16)?;
@@ -57,7 +61,7 @@ impl Input {
 
     /// A regular file that holds its bytes.
     pub fn path(&self) -> &Path {
-        self.copy.as_ref().map_or(&self.name, NamedTempFile::path)
+        self.copy.as_ref().map_or(&self.name, Temporary::path)
     }
 
     /// Its bytes as they are stored.
@@ -121,8 +125,14 @@ fn first_bytes(reader: impl Read, bytes: usize) -> io::Result<Vec<u8>> {
     Ok(head)
 }
 
-fn copy_of(mut pipe: impl Read) -> io::Result<NamedTempFile> {
-    let mut copy = NamedTempFile::with_prefix("ctrlpack-")?;
-    io::copy(&mut pipe, copy.as_file_mut())?;
-    Ok(copy)
+fn copy_of(mut pipe: impl Read, name: &Path) -> Result<Temporary> {
+    let copied = Temporary::new(|| NamedTempFile::with_prefix("ctrlpack-"))
+        .and_then(|(mut file, copy)| io::copy(&mut pipe, &mut file).map(|_| copy));
+    copied.map_err(|cause| {
+        let place = std::env::temp_dir();
+        Error::input(
+            name,
+            format!("cannot copy it to {}: {cause}; set TMPDIR to another place", place.display()),
+        )
+    })
 }

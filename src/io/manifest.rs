@@ -1,6 +1,6 @@
 //! The list of read files that a pack is built from.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::table::Table;
@@ -35,7 +35,9 @@ pub fn read(path: &Path) -> Result<Vec<Entry>> {
     for row in &table.rows {
         let cell = |column: Option<usize>| column.map_or("", |column| &row.cells[column]);
         let mut entry = Entry::new(table.resolve(&row.cells[file]));
-        if row.cells[file].is_empty() || !entry.path.exists() {
+        if row.cells[file].is_empty() {
+            return Err(table.error(row, "this row names no file; fill in its path, or delete it"));
+        } else if !entry.path.exists() {
             return Err(table.error(row, format!("there is no file \"{}\"", row.cells[file])));
         } else if !cell(id).is_empty() && !ids.insert(cell(id)) {
             return Err(table.error(row, format!("the id \"{}\" is taken by an earlier row", cell(id))));
@@ -62,9 +64,12 @@ pub fn read(path: &Path) -> Result<Vec<Entry>> {
 /// Gives each entry without an id its file's, numbered from `_2` on where that is taken.
 pub fn name_unnamed(entries: &mut [Entry]) {
     let mut taken: HashSet<String> = entries.iter().map(|entry| entry.info.id.clone()).collect();
+    let mut numbers = HashMap::new();
     for entry in entries.iter_mut().filter(|entry| entry.info.id.is_empty()) {
         let stem = default_id(&entry.path);
-        let mut candidates = [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}_{number}")));
+        let unused = numbers.entry(stem.clone()).or_insert(2..);
+        let mut candidates =
+            [stem.clone()].into_iter().chain(unused.map(|number| format!("{stem}_{number}")));
         entry.info.id = candidates.find(|id| taken.insert(id.clone())).unwrap_or_default();
     }
 }

@@ -15,6 +15,7 @@ pub mod genome;
 pub mod gmt;
 #[doc(hidden)]
 pub mod input;
+mod kind;
 pub mod manifest;
 pub mod peak_file;
 pub mod reads;

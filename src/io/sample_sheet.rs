@@ -35,9 +35,12 @@ pub fn read(path: &Path) -> Result<Vec<Experiment>> {
         };
         let file = |cell: &str| {
             Some(table.resolve(cell))
-                .filter(|path| !cell.is_empty() && path.exists())
+                .filter(|path| path.exists())
                 .ok_or_else(|| table.error(row, format!("there is no file \"{cell}\"")))
         };
+        if row.cells[treatment].is_empty() {
+            return Err(table.error(row, "this row names no file; fill in its treatment, or delete it"));
+        }
         let treatment = file(&row.cells[treatment])?;
         let own_name = cell(name).map_or_else(|| manifest::default_id(&treatment), str::to_owned);
         check_name(&own_name).map_err(|problem| table.error(row, problem))?;

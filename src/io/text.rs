@@ -9,6 +9,7 @@ use std::str::FromStr;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::input::Input;
+use super::kind;
 use crate::error::{Error, Result};
 
 /// The longest line that any text input may have. A GMT line of every human gene takes under 1 MB.
@@ -18,6 +19,9 @@ const READ_BYTES: u64 = 1 << 17;
 
 /// An input's text as UTF-8, decompressed and decoded as its byte-order mark says.
 pub fn decoded(input: &Input) -> Result<impl Read + use<>> {
+    if let Some(kind) = kind::foreign(&input.peek(kind::HEAD_BYTES)?) {
+        return Err(Error::input(input.name(), format!("this is {kind}")));
+    }
     Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input.decompressed()?))
 }
 

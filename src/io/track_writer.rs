@@ -38,6 +38,15 @@ pub fn bedgraph(
     out.flush().at(name)
 }
 
+/// Fails if a bigWig cannot hold these contigs, so that a command can refuse before it does its work.
+pub fn check_bigwig(contigs: &Contigs) -> Result<()> {
+    if !(1..=MAX_BIGWIG_CONTIGS).contains(&contigs.len()) {
+        let problem = format!("a bigWig holds 1 to {MAX_BIGWIG_CONTIGS} contigs, not {}", contigs.len());
+        return Err(Error::request(problem + "; use fewer contigs, or a text format"));
+    }
+    Ok(())
+}
+
 /// Stages a bigWig as `path`. Bases that no interval covers get the value 0.
 ///
 /// Only the compressed zoom levels are held in memory. The bytes do not depend on the number of threads.
@@ -47,10 +56,7 @@ pub fn bigwig(
     contigs: &Contigs,
     intervals: impl IntoIterator<Item = Result<(Region, f32)>>,
 ) -> Result<()> {
-    if !(1..=MAX_BIGWIG_CONTIGS).contains(&contigs.len()) {
-        let problem = format!("a bigWig holds 1 to {MAX_BIGWIG_CONTIGS} contigs, not {}", contigs.len());
-        return Err(Error::input(path, problem + "; use fewer contigs, or a text format"));
-    }
+    check_bigwig(contigs)?;
     let mut file = staging.create(path)?;
     file.rewind().map_err(|_| Error::input(path, "a bigWig cannot go to a pipe; name a file"))?;
     let disk_failure = Arc::new(OnceLock::new());

@@ -5,6 +5,8 @@ mod build;
 mod call;
 mod diff;
 mod enrich;
+mod faults;
+mod field_cases;
 mod import;
 mod manual;
 mod query;

@@ -9,6 +9,7 @@ use serde_json::json;
 use crate::cli::console::Console;
 use crate::cli::options::Out;
 use crate::error::Result;
+use crate::genome::Contigs;
 use crate::io::track_writer;
 use crate::pack::Pack;
 use crate::peaks::{Calls, Model, Track};
@@ -39,6 +40,13 @@ pub struct Tracks {
     /// Scale the pile-up and the background to a million reads
     #[arg(long = "SPMR")]
     per_million: bool,
+}
+
+impl Tracks {
+    /// Fails if the tracks that were asked for cannot hold these contigs.
+    pub fn check(&self, contigs: &Contigs) -> Result<()> {
+        if self.bigwig { track_writer::check_bigwig(contigs) } else { Ok(()) }
+    }
 }
 
 /// Stages all of one IP's files. None may replace one of the files that were `read`.

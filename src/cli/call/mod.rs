@@ -98,6 +98,7 @@ impl Arguments {
     /// Calls each experiment, shows it to `inspect`, and writes the files of all or of none.
     pub fn call(&self, console: &Console, mut inspect: impl FnMut(&Calls)) -> Result<()> {
         self.macs.explain(console);
+        self.out.check()?;
         let session = self.inputs.open(&self.out.name, console)?;
         let mut read = session.paths();
         read.extend(self.test.blacklist.as_deref());
@@ -106,13 +107,12 @@ impl Arguments {
         let mut staging = Staging::default();
         for experiments in session.batches() {
             let ips = session.load(experiments, console)?;
-            let blacklist = self
-                .test
-                .blacklist
-                .as_deref()
-                .map(|path| crate::io::bed::read_regions(path, ips[0].reads.grid().contigs()));
+            let contigs = ips[0].reads.grid().contigs();
+            self.tracks.check(contigs)?;
+            let blacklist =
+                self.test.blacklist.as_deref().map(|path| super::options::regions(path, contigs, console));
             let options =
-                Options { blacklist: blacklist.transpose()?.unwrap_or_default().regions, ..self.options()? };
+                Options { blacklist: blacklist.transpose()?.unwrap_or_default(), ..self.options()? };
             for (experiment, calls) in
                 experiments.iter().zip(peaks::call(&session.controls, ips, &options, console)?)
             {

@@ -1,5 +1,6 @@
 //! Reading bigWig.
 
+use std::cell::Cell;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::BufReader;
@@ -16,6 +17,16 @@ use crate::io::input::Input;
 const MAGIC: u32 = 0x888F_FC26;
 
 type Reader = BigWigRead<BufReader<File>>;
+
+thread_local! {
+    static READING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether a panic on this thread would now come back as an error, so that it need not be printed.
+#[cfg(feature = "cli")]
+pub fn catches_panics() -> bool {
+    READING.get()
+}
 
 pub fn recognises(input: &Input) -> Result<bool> {
     let head = input.peek(4)?;
@@ -49,8 +60,10 @@ fn listed(reader: &Reader) -> Vec<Contig> {
 fn with_reader<T>(input: &Input, work: impl FnOnce(&mut Reader) -> Result<T>) -> Result<T> {
     let file = BufReader::new(input.raw()?);
     let read = || work(&mut BigWigRead::open(file).map_err(|cause| damaged(input, cause))?);
-    panic::catch_unwind(AssertUnwindSafe(read))
-        .unwrap_or_else(|_| Err(damaged(input, "a block is unreadable")))
+    READING.set(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(read));
+    READING.set(false);
+    outcome.unwrap_or_else(|_| Err(damaged(input, "a block is unreadable")))
 }
 
 fn damaged(input: &Input, cause: impl Display) -> Error {

@@ -1,6 +1,6 @@
 //! Columns that do not come from reads: GC content, signal tracks and ready-made counts.
 
-pub(super) mod bigwig;
+pub(crate) mod bigwig;
 mod bins;
 mod fixed_point;
 mod gc;
