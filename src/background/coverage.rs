@@ -27,6 +27,8 @@ const PEAK: (f32, f32) = (5.0, 5.0);
 /// controls are as empty as the IP stay in: they tell only on the intercept, which is then near zero anyway.
 const FEW_CONTROLS: usize = 32;
 
+const GROUP: usize = 64;
+
 /// Masks over the bins of one IP.
 #[derive(Clone, Debug)]
 pub struct Coverage {
@@ -151,30 +153,30 @@ impl TileSurvey {
     fn of(tile: usize, Counts { grid, ip, pool }: Counts<'_>, depths: Depths, few_controls: bool) -> Self {
         let [mut uncovered, mut pile_ups, mut excluded] = [0, 1, 2].map(|_| bitvec![0; ip.len()]);
         let to_ip = if depths.pool > 0.0 { depths.ip / depths.pool } else { 0.0 };
-        // An empty stretch is uncovered if its length or the controls' reads in it make it improbable.
-        let mut close_gap = |gap: Range<usize>, due: f32, excluded: &mut BitVec| {
+        let is_piled = |pooled: f32| pooled > PILE_UP.0 * depths.pool + PILE_UP.1;
+        let is_peak = |own: f32, pooled: f32| {
+            (own > PEAK.0 * depths.ip + PEAK.1) & (own > PEAK.0 * pooled * to_ip + PEAK.1)
+        };
+        // Both are rare, so groups of bins are first tested together, which vectorises.
+        for (first, (ip, pool)) in (0..).step_by(GROUP).zip(ip.chunks(GROUP).zip(pool.chunks(GROUP))) {
+            let cells = || ip.iter().zip(pool).map(|(&own, &pooled)| is_piled(pooled) | is_peak(own, pooled));
+            if cells().fold(false, |any, unusual| any | unusual) {
+                for (cell, _) in cells().enumerate().filter(|&(_, unusual)| unusual) {
+                    pile_ups.set(first + cell, is_piled(pool[cell]));
+                    excluded.set(first + cell, true);
+                }
+            }
+        }
+        for gap in gaps(ip) {
+            // It is uncovered if its length, or the controls' reads in it, make it improbable.
+            let due = pool[gap.clone()].iter().sum::<f32>() * to_ip;
             if due.max(gap.len() as f32 * depths.ip) >= MISSING_READS {
                 uncovered[gap.clone()].fill(true);
                 if few_controls || due >= MISSING_READS {
                     excluded[gap].fill(true);
                 }
             }
-        };
-        let (mut gap_start, mut due) = (0, 0.0f32);
-        for (cell, (&own, &pooled)) in ip.iter().zip(pool).enumerate() {
-            let piled = pooled > PILE_UP.0 * depths.pool + PILE_UP.1;
-            if piled || own > PEAK.0 * depths.ip.max(pooled * to_ip) + PEAK.1 {
-                pile_ups.set(cell, piled);
-                excluded.set(cell, true);
-            }
-            if due.max((cell - gap_start) as f32 * depths.ip) >= MISSING_READS && own > 0.0 {
-                close_gap(gap_start..cell, due, &mut excluded);
-            }
-            // Whether a bin has a read cannot be predicted, so this is arithmetic and not a branch.
-            gap_start = std::hint::select_unpredictable(own > 0.0, cell + 1, gap_start);
-            due = (due + pooled * to_ip) * (1.0 - own.min(1.0));
         }
-        close_gap(gap_start..ip.len(), due, &mut excluded);
 
         let bins = tile_bins(grid, tile);
         let has_reads = |&contig: &usize| {
@@ -189,6 +191,18 @@ impl TileSurvey {
             pile_ups.iter_ones().map(|cell| (bins.start + cell, pool[cell] * to_ip)).collect();
         Self { tile, masks: [uncovered, pile_ups, excluded], pile_up_heights, contigs_with_reads }
     }
+}
+
+/// The runs of zeros that hold a whole aligned group of four. Shorter ones are too many to be worth a look.
+fn gaps(counts: &[f32]) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0usize;
+    std::iter::from_fn(move || {
+        let (from, is_zero) = (end.div_ceil(4), |count: &&f32| **count == 0.0);
+        let groups = counts.as_chunks::<4>().0.get(from..)?;
+        let inside = 4 * (from + groups.iter().position(|group| group.iter().sum::<f32>() == 0.0)?);
+        end = inside + counts[inside..].iter().take_while(is_zero).count();
+        Some(inside - counts[..inside].iter().rev().take_while(is_zero).count()..end)
+    })
 }
 
 /// One tile's counts over both strands.

@@ -1,8 +1,7 @@
 //! The expected reads in a window: the background at several scales, times the IP's own level.
 
 use super::copy_number;
-use super::footprint::Window;
-use super::library::Base;
+use super::ends::{Base, Window};
 use super::terrain::{Field, SCALES, Terrain};
 
 /// The width of the second scale.

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::library::{Base, Library};
+use super::ends::{Base, Window};
+use super::library::Library;
 
 /// The reads' worth of faith in a flat footprint as long as a fragment.
 const PRIOR_READS: f64 = 300.0;
@@ -10,29 +11,6 @@ const PRIOR_READS: f64 = 300.0;
 const SMOOTHING: f64 = 0.025;
 /// No one site counts for more than this many reads.
 const SITE_READS: f64 = 100.0;
-
-/// The 5′ ends that count for a base: from `near` up to `far` bases upstream of it, on their own strand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Window {
-    pub near: Base,
-    pub far: Base,
-}
-
-impl Window {
-    pub fn width(self) -> Base {
-        self.far - self.near
-    }
-
-    pub fn middle(self) -> Base {
-        self.near + self.width() / 2
-    }
-
-    /// A window of another width around the same middle.
-    pub fn resized(self, width: Base) -> Self {
-        let near = self.middle() - width / 2;
-        Self { near, far: near + width }
-    }
-}
 
 /// The density of 5′ ends at each distance upstream of a site.
 pub struct Footprint {
@@ -55,10 +33,13 @@ impl Footprint {
             |distance| if (flat.near..flat.far).contains(&distance) { PRIOR_READS / d as f64 } else { 0.0 };
         let mut density: Vec<f64> = distances.clone().map(prior).collect();
         for &(contig, summit) in sites {
-            let reach = distances.start.abs().max(distances.end.abs());
-            let [forward, reverse] = library.ends(contig, summit - reach..summit + reach + 1);
-            let all = forward.iter().map(|end| summit - end).chain(reverse.iter().map(|end| end - summit));
-            let near: Vec<Base> = all.filter(|distance| distances.contains(distance)).collect();
+            let ends = library.ends_around(contig, summit..summit + 1);
+            let [forward, reverse] = ends.upstream(summit..summit + 1, distances.clone());
+            let near: Vec<Base> = forward
+                .iter()
+                .map(|end| summit - end)
+                .chain(reverse.iter().map(|end| end - summit))
+                .collect();
             let weight = (SITE_READS / near.len() as f64).min(1.0);
             near.iter().for_each(|distance| density[(distance - distances.start) as usize] += weight);
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bitvec::prelude::*;
 
 use super::cross_correlation::{CrossCorrelation, FragmentLength};
-use super::footprint::Window;
+use super::ends::{Base, Ends, Window};
 use super::{Ip, Model, Options, broad};
 use crate::background::{Coverage, Response};
 use crate::error::{Error, Result};
@@ -17,9 +17,6 @@ use crate::pack::{Column, ColumnInfo};
 const PIECE: Position = 8_000_000;
 /// Pairs further apart than this are taken as single reads.
 pub const MAX_FRAGMENT: u16 = 2000;
-
-/// A base of one contig, or a place past either of its ends.
-pub type Base = i64;
 
 pub struct Library {
     pub reads: Reads,
@@ -147,11 +144,17 @@ impl Library {
             .is_some_and(|listed| listed.contig == region.contig && region.start < listed.end)
     }
 
-    /// The 5′ ends within a span, in order, for each strand.
+    /// The 5′ ends whose reads could count for any base of a span.
+    pub fn ends_around(&self, contig: usize, span: Range<Base>) -> Ends {
+        let reach = self.shift.abs() + 2 * self.d();
+        self.ends(contig, span.start - reach..span.end + reach)
+    }
+
+    /// The 5′ ends within a span.
     ///
     /// A pair stands in as the single read that a fragment of the usual length would have given around the
     /// same centre, so that one test serves both kinds, and pairs keep their better-known position.
-    pub fn ends(&self, contig: usize, span: Range<Base>) -> [Vec<Base>; 2] {
+    fn ends(&self, contig: usize, span: Range<Base>) -> Ends {
         let reads = self.reads.contig(contig);
         let mut ends = [0, 1].map(|strand| {
             let inset = if strand == 1 { self.reads.reverse_inset().into() } else { 0 };
@@ -163,7 +166,7 @@ impl Library {
             counted.iter().map(|&position| Base::from(position) + inset).collect::<Vec<_>>()
         });
         if reads.pairs.is_empty() {
-            return ends;
+            return Ends(ends);
         }
         let to_centre = self.shift + self.d() / 2;
         let reach = Base::from(u16::MAX) + to_centre.abs();
@@ -179,29 +182,7 @@ impl Library {
                 .extend(Some(both[pair.strand as usize]).filter(|end| span.contains(end)));
         }
         ends.iter_mut().for_each(|ends| ends.sort());
-        ends
-    }
-
-    /// The 5′ ends of both strands moved to the middle of `window`, in order, for those that land in `span`.
-    pub fn centres(&self, contig: usize, span: Range<Base>, window: Window) -> Vec<Base> {
-        let middle = window.middle();
-        let [forward, reverse] = self.ends(contig, span.start - middle.abs()..span.end + middle.abs());
-        let landing = |ends: &[Base], moved: Base| {
-            ends.partition_point(|&end| end + moved < span.start)
-                ..ends.partition_point(|&end| end + moved < span.end)
-        };
-        let (forward, reverse) = (&forward[landing(&forward, middle)], &reverse[landing(&reverse, -middle)]);
-        let (mut f, mut r) = (0, 0);
-        let mut merged = Vec::with_capacity(forward.len() + reverse.len());
-        while f < forward.len() && r < reverse.len() {
-            let (a, b) = (forward[f] + middle, reverse[r] - middle);
-            merged.push(a.min(b));
-            (f, r) = (f + usize::from(a <= b), r + usize::from(a > b));
-        }
-        merged.extend(
-            forward[f..].iter().map(|end| end + middle).chain(reverse[r..].iter().map(|end| end - middle)),
-        );
-        merged
+        Ends(ends)
     }
 }
 

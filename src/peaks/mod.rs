@@ -10,6 +10,7 @@ mod calls;
 mod copy_number;
 mod cross_correlation;
 mod dispersion;
+mod ends;
 mod footprint;
 mod library;
 mod narrow;

@@ -8,8 +8,9 @@ use statrs::distribution::{ContinuousCDF, Normal};
 use super::blend::Expectation;
 use super::bumps::{Bumps, Reading};
 use super::calls::{self, Peak, Summit};
+use super::ends::{Base, count_below};
 use super::footprint::Footprint;
-use super::library::{Base, Library, positions, widened};
+use super::library::{Library, positions, widened};
 use super::null::{Law, Null, Sample};
 use super::summit::Filter;
 use super::terrain::{Field, Terrain};
@@ -103,14 +104,9 @@ fn strongest_peaks(library: &Library, field: &Field) -> Vec<Peak> {
 fn are_wide_marks(peaks: &[Peak], library: &Library) -> bool {
     let is_wide = |peak: &&Peak| {
         let (summit, d) = (Base::from(peak.summit.position), library.d().max(MIN_FLANK));
+        let ends = library.ends_around(peak.region.contig, summit - 2 * d..summit + 2 * d);
         let reads = |offset: Base| {
-            library
-                .centres(
-                    peak.region.contig,
-                    summit + offset - d / 2..summit + offset + d / 2,
-                    library.flat_window(),
-                )
-                .len()
+            ends.count(summit + offset - d / 2..summit + offset + d / 2, library.flat_window())
         };
         peak.summit.fold > TALL && 3 * (reads(-3 * d / 2) + reads(3 * d / 2)) > 2 * reads(0)
     };
@@ -204,7 +200,7 @@ impl Scan<'_> {
             {
                 continue;
             }
-            let count = gallop(&centres[first..], start + width);
+            let count = count_below(&centres[first..], start + width);
             let around = centres[first + count - 1] + 1 - (width - width / 2)..start + width / 2 + 1;
             let best = around.start.midpoint(around.end - 1);
             let expected = expectation.at(best, window);
@@ -257,11 +253,14 @@ impl Scan<'_> {
         let judge = |position: Base, count: usize| {
             self.judge(expectation, position, count, self.null.law(&expectation.at(position, window)))
         };
-        let count = self
+        let of_interest = |count: usize| {
+            Some((count, judge(run.best, count))).filter(|(_, (p, _))| *p <= LogProb::of(self.limit))
+        };
+        let (whole, ends) = (of_interest(run.count)?, &expectation.terrain.ends);
+        let (count, (p, expected)) = self
             .towers
-            .and_then(|towers| towers.discount(library, contig, run.best, window))
-            .unwrap_or(run.count);
-        let (p, expected) = Some(judge(run.best, count)).filter(|(p, _)| *p <= LogProb::of(self.limit))?;
+            .and_then(|towers| towers.discount(ends, run.best, window))
+            .map_or(Some(whole), of_interest)?;
         let length = Base::from(library.grid().contigs()[contig].length);
         let on_contig = |span: Range<Base>| span.start.clamp(0, length - 1)..span.end.clamp(1, length);
         let searched = on_contig(
@@ -274,7 +273,7 @@ impl Scan<'_> {
             Summit::new(position as Position, count as f64, expected, p)
         };
 
-        let mut positions_found = self.filter.summits(library, contig, searched.clone(), self.all_summits);
+        let mut positions_found = self.filter.summits(ends, searched.clone(), self.all_summits);
         let nearest =
             (0..positions_found.len()).min_by_key(|&index| (positions_found[index] - run.best).abs())?;
         let top = positions_found.remove(nearest);
@@ -288,14 +287,4 @@ impl Scan<'_> {
             other_summits: positions_found.iter().map(measure).collect(),
         })
     }
-}
-
-/// How many of the first values are below `bound`, in time that grows with the logarithm of that number.
-#[inline]
-fn gallop(sorted: &[Base], bound: Base) -> usize {
-    let mut reach = 8;
-    while sorted.get(reach).is_some_and(|&value| value < bound) {
-        reach *= 4;
-    }
-    sorted[..reach.min(sorted.len())].partition_point(|&value| value < bound)
 }

@@ -5,8 +5,8 @@ use rayon::prelude::*;
 use super::blend::{Blend, Expectation, Expected, FIRST_BLEND};
 use super::bumps::{Bumps, Reading};
 use super::dispersion::{Dispersion, Tally};
-use super::footprint::Window;
-use super::library::{Base, Library};
+use super::ends::{Base, Window};
+use super::library::Library;
 use super::terrain::{Field, SCALES, Terrain};
 use crate::error::Result;
 use crate::genome::{Position, Region};
@@ -14,8 +14,8 @@ use crate::stats::least_squares::solve_non_negative;
 use crate::stats::tail::{self, LogProb};
 
 /// The sample is of stretches this long, spread evenly, that hold up to this many windows in all.
-const SAMPLE_STRETCH: Position = 4_000_000;
-const SAMPLE_WINDOWS: f64 = 2.5e5;
+const SAMPLE_STRETCH: Position = 2_000_000;
+const SAMPLE_WINDOWS: f64 = 2e5;
 const ROUNDS: usize = 2;
 /// A window this improbable is enriched, and its neighbours may hold its shoulders.
 const ENRICHED: f64 = 1e-4;
@@ -109,7 +109,7 @@ impl Null {
             null.dispersion.refit(&tally);
         }
         let reading = |seen: &Observation| Reading { count: seen.count, mean: null.law(&seen.expected).mean };
-        null.bumps = Bumps::estimate(&observations.iter().map(reading).collect::<Vec<_>>());
+        null.bumps = Bumps::estimate(&observations.par_iter().map(reading).collect::<Vec<_>>());
         null.p_values = null.spread_p_values(&observations);
         Ok(null)
     }

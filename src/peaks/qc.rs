@@ -48,7 +48,8 @@ impl Calls {
     pub fn qc(&self) -> Qc {
         let (library, reads, fit) = (&self.library, self.reads(), self.fit());
         let in_peak = |peak: &super::Peak| {
-            library.centres(peak.region.contig, widened(peak.region, 0), library.flat_window()).len()
+            let span = widened(peak.region, 0);
+            library.ends_around(peak.region.contig, span.clone()).count(span, library.flat_window())
         };
         let [nsc, rsc] = library.cross_correlation.ratios(library.fragment.bases, reads.read_length());
         let (complexity, ratio) = (reads.complexity(), |a: u64, b: u64| (b > 0).then(|| a as f64 / b as f64));

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::ends::{Base, Ends};
 use super::footprint::Footprint;
-use super::library::{Base, Library};
 
 /// A second summit needs a dip before it of this many times the root of its height, which is about its noise.
 const DIP: f32 = 3.0;
@@ -28,12 +28,12 @@ impl Filter {
     }
 
     /// The summits within a span, which is not empty: the highest or, with `all`, each distinct one, in order.
-    pub fn summits(&self, library: &Library, contig: usize, span: Range<Base>, all: bool) -> Vec<Base> {
-        let profile = self.profile(library, contig, span.clone());
+    pub fn summits(&self, ends: &Ends, span: Range<Base>, all: bool) -> Vec<Base> {
+        let profile = self.profile(ends, span.clone());
         let highest =
             (0..profile.len()).rev().max_by(|&a, &b| profile[a].total_cmp(&profile[b])).unwrap_or(0);
         let tops = if all { distinct_tops(&profile) } else { vec![highest] };
-        let reach = (library.d() / 2) as usize;
+        let reach = self.strands[0].1.len() / 4;
         let refine = |(index, &top): (usize, &usize)| {
             let from = index
                 .checked_sub(1)
@@ -48,11 +48,11 @@ impl Filter {
         tops.iter().enumerate().map(refine).collect()
     }
 
-    fn profile(&self, library: &Library, contig: usize, span: Range<Base>) -> Vec<f32> {
-        let reach = self.strands[0].0.abs().max(self.strands[1].0.abs());
+    fn profile(&self, ends: &Ends, span: Range<Base>) -> Vec<f32> {
+        let (nearest, terms) = &self.strands[0];
         let mut profile = vec![0.0; (span.end - span.start) as usize];
         for ((first, terms), ends) in
-            self.strands.iter().zip(library.ends(contig, span.start - reach..span.end + reach))
+            self.strands.iter().zip(ends.upstream(span.clone(), *nearest..nearest + terms.len() as Base))
         {
             for stack in ends.chunk_by(|a, b| a == b) {
                 let offset = stack[0] + first - span.start;

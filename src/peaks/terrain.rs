@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::footprint::Window;
-use super::library::{Base, Library, positions, widened};
+use super::ends::{Base, Ends, Window, between};
+use super::library::{Library, positions, widened};
 use crate::background::{Background, Fit, Predictor};
 use crate::error::Result;
 use crate::genome::Region;
@@ -92,7 +92,8 @@ pub struct Terrain {
     reverse_inset: Base,
     pub cell_bases: Base,
     pub cells: Vec<Cell>,
-    /// The IP's [`centres`](Library::centres) over the span.
+    /// The IP's reads over the span, and their [`centres`](Ends::centres).
+    pub ends: Ends,
     pub centres: Vec<Base>,
 }
 
@@ -124,7 +125,8 @@ impl Terrain {
         let mut ordinary = vec![1.0f32; bins.len()];
         unusual.iter_ones().for_each(|bin| ordinary[bin] = 0.0);
 
-        let centres = library.centres(piece.contig, span.clone(), window);
+        let ends = library.ends_around(piece.contig, span.clone());
+        let centres = ends.centres(span.clone(), window);
         let mut observed = vec![0.0f32; bins.len()];
         centres
             .iter()
@@ -150,7 +152,16 @@ impl Terrain {
         }
         let (sums, reverse_inset) =
             (RunningSums::of(values.into_iter()).0, library.reads.reverse_inset().into());
-        Self { span, bins_per_base: 1.0 / bin_size as f64, sums, reverse_inset, cell_bases, cells, centres }
+        Self {
+            span,
+            bins_per_base: 1.0 / bin_size as f64,
+            sums,
+            reverse_inset,
+            cell_bases,
+            cells,
+            ends,
+            centres,
+        }
     }
 
     /// The index of the cell that holds a base, or of the nearest.
@@ -179,8 +190,7 @@ impl Terrain {
 
     /// How many of the IP's centres lie in a span.
     pub fn count(&self, span: Range<Base>) -> usize {
-        let from = self.centres.partition_point(|&centre| centre < span.start);
-        self.centres[from..].partition_point(|&centre| centre < span.end)
+        between(&self.centres, span).len()
     }
 }
 

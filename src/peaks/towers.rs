@@ -3,8 +3,9 @@
 //! Such a tower is made by PCR, or by mapping to a repeat that the assembly has once. Fragments that are
 //! sheared around a site spread their reads.
 
-use super::footprint::{Footprint, Window};
-use super::library::{Base, Library};
+use super::ends::{Base, Ends, Window};
+use super::footprint::Footprint;
+use super::library::Library;
 
 /// A tower is over this share of a window's reads, starting within this many bases.
 const SHARE: f64 = 0.7;
@@ -16,6 +17,7 @@ const MAX_USUAL_SHARE: f64 = 0.45;
 pub struct Towers {
     /// The largest share of a true site's reads that start so close together.
     usual_share: f64,
+    read: Base,
 }
 
 impl Towers {
@@ -28,21 +30,15 @@ impl Towers {
         let shares = (footprint.first..)
             .take(footprint.density.len())
             .map(|from| mass(from).midpoint(mass(read - from - WIDTH)));
-        Some(Self { usual_share: shares.fold(0.0, f64::max) })
+        Some(Self { usual_share: shares.fold(0.0, f64::max), read })
             .filter(|towers| towers.usual_share <= MAX_USUAL_SHARE)
     }
 
     /// The count that a window's other reads imply, if it holds a tower.
-    pub fn discount(self, library: &Library, contig: usize, centre: Base, window: Window) -> Option<usize> {
-        let reach = window.near.abs().max(window.far.abs()) + 1;
-        let [forward, reverse] = library.ends(contig, centre - reach..centre + reach);
-        let (counted, read) = (window.near..window.far, Base::from(library.reads.read_length()));
-        let forward = forward.into_iter().filter(|end| counted.contains(&(centre - end)));
-        let mut starts: Vec<Base> = forward
-            .chain(
-                reverse.into_iter().filter(|end| counted.contains(&(end - centre))).map(|end| end + 1 - read),
-            )
-            .collect();
+    pub fn discount(self, ends: &Ends, centre: Base, window: Window) -> Option<usize> {
+        let [forward, reverse] = ends.upstream(centre..centre + 1, window.near..window.far);
+        let mut starts: Vec<Base> =
+            forward.iter().copied().chain(reverse.iter().map(|end| end + 1 - self.read)).collect();
         starts.sort_unstable();
         let tower = (0..starts.len())
             .map(|first| starts[first..].partition_point(|&start| start < starts[first] + WIDTH))

@@ -7,7 +7,8 @@ use rayon::prelude::*;
 
 use super::Calls;
 use super::blend::Expectation;
-use super::library::{Base, MAX_FRAGMENT, positions, widened};
+use super::ends::Base;
+use super::library::{MAX_FRAGMENT, positions, widened};
 use super::null::Law;
 use super::terrain::Terrain;
 use crate::genome::{Position, Region};

@@ -132,8 +132,8 @@ impl<'a, 'g> Collector<'a, 'g> {
             return;
         };
         let end = read.end.max(read.start + 1).min(target.length.unwrap_or(Position::MAX));
-        let at_end = read.strand == Strand::Reverse && self.anchor == Anchor::FivePrime;
-        let counted = if at_end { end - 1 } else { read.start };
+        let at_end = (read.strand == Strand::Reverse) & (self.anchor == Anchor::FivePrime);
+        let counted = std::hint::select_unpredictable(at_end, end - 1, read.start);
         // AIControl counts these too, in the last bin of the contig before.
         if counted < target.phase && !filters.ignore_flags {
             totals.off_grid += 1;

@@ -80,13 +80,15 @@ struct Decode<'a> {
 }
 
 /// The part of one bitmap that a window needs.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Slice {
     /// Where it starts in the chunk's body, and its length, in bytes.
     start: usize,
     bytes: usize,
     /// The bit of the next bitmap's slice that belongs to this slice's first one.
     skip: usize,
+    /// Where the chunk to be decoded next probably lies.
+    upcoming: *const u8,
 }
 
 impl Kernel for Decode<'_> {
@@ -120,7 +122,9 @@ impl Decode<'_> {
         let (mut inner, mut outer) = (inner, outer);
         let blocks = self.window.start / BLOCK_CELLS..self.window.end.div_ceil(BLOCK_CELLS);
 
-        let mut slices = [Slice::default(); MAX_LEVELS];
+        // A scan takes one strand of each column in turn, and both strands of a column are about equally long.
+        let upcoming = self.body.as_ptr().wrapping_add(2 * self.body.len());
+        let mut slices = [Slice { start: 0, bytes: 0, skip: 0, upcoming }; MAX_LEVELS];
         let (mut start, mut bits) = (0, self.bins);
         let mut needed = blocks.start * BLOCK_CELLS / 8..self.window.end.div_ceil(8);
         for slice in &mut slices[..levels] {
@@ -133,7 +137,7 @@ impl Decode<'_> {
             let before = ones(&body[start..], needed.start);
             let within = ones(&body[start + needed.start..], needed.len());
             bits = before + within + ones(&body[start + needed.end..], bytes - needed.end);
-            *slice = Slice { start: start + needed.start, bytes: needed.len(), skip: before % 8 };
+            *slice = Slice { start: start + needed.start, bytes: needed.len(), skip: before % 8, upcoming };
             needed = before / 8..(before + within).div_ceil(8);
             start += bytes;
         }
@@ -250,6 +254,9 @@ fn widen<I: Isa, const IN: usize, const OUT: usize, const ADD: bool>(
     // Only the outermost bitmap is long enough for unrolling to pay. It is needed in whole blocks anyway.
     let unrolled = if ADD { 1 } else { BLOCK_CELLS / 64 };
     for round in 0..words.div_ceil(unrolled).min(bitmap.len() / unrolled) {
+        if !ADD {
+            isa.prefetch(slice.upcoming.wrapping_add(64 * round));
+        }
         for step in round * unrolled..(round + 1) * unrolled {
             let mask = u64::from_le_bytes(bitmap[step]);
             // The remainder changes no offset that matters, and spares a bounds check.

@@ -38,9 +38,21 @@ impl Weights {
     }
 }
 
-/// For each vector of nibbles, the 32-bit sums of its 64 cells. See [`WeightedSum::finish`] for their order.
+/// For each vector of nibbles, the 32-bit sums of its 64 cells. See [`SUM_OF_CELL`] for their order.
 #[repr(C, align(64))]
 struct Sums([[Lanes; 8]; TILE_BINS / 64]);
+
+/// For each cell of a block, the index of its sum among the 4 × 64 of the block's vectors.
+const SUM_OF_CELL: [u8; BLOCK_CELLS] = {
+    let (mut sums, mut cell) = ([0; BLOCK_CELLS], 0);
+    while cell < BLOCK_CELLS {
+        // The cell is one of four nibbles in a 16-bit lane, and zipping parts those lanes by fours into two halves.
+        let (vector, nibble, lane) = (cell % 4, cell / 4 % 4, cell / 16);
+        sums[cell] = (64 * vector + 32 * (lane / 4 % 2) + 8 * nibble + 4 * (lane / 8) + lane % 4) as u8;
+        cell += 1;
+    }
+    sums
+};
 
 /// A sum over columns, in the making, for one tile and strand.
 pub struct WeightedSum {
@@ -89,23 +101,24 @@ impl WeightedSum {
 
     /// Writes the sum for the first `out.len()` cells.
     pub fn finish(&self, weights: &Weights, out: &mut [f32]) {
-        let mut block_values = [0.0; BLOCK_CELLS];
         for (block, out) in out.chunks_mut(BLOCK_CELLS).enumerate() {
-            for vector in 0..4 {
-                let [low, high] = [0, 1].map(|limb| separate(&self.limbs[limb].0[4 * block + vector]));
-                for (index, (low, high)) in low.as_flattened().iter().zip(high.as_flattened()).enumerate() {
-                    // Zipping put 16-bit lane `pair`, which has two bytes of two nibbles each, at `lane` of `half`.
-                    let (half, nibble, lane) = (index / 32, index / 8 % 4, index % 8);
-                    let pair = lane / 4 * 8 + half * 4 + lane % 4;
-                    let units = f64::from(*low) + f64::from(*high) * LIMB;
-                    block_values[16 * pair + 4 * nibble + vector] =
-                        units * weights.unit + weights.intercept[vector % 2];
+            let mut values = [[0.0; 64]; 4];
+            for (vector, values) in values.iter_mut().enumerate() {
+                let (low, high) = (
+                    separate(&self.limbs[0].0[4 * block + vector]),
+                    separate(&self.limbs[1].0[4 * block + vector]),
+                );
+                for ((value, &low), &high) in
+                    values.iter_mut().zip(low.as_flattened()).zip(high.as_flattened())
+                {
+                    *value = (f64::from(low) + f64::from(high) * LIMB) * weights.unit
+                        + weights.intercept[vector % 2];
                 }
             }
-            for ((out, value), rest) in
-                out.iter_mut().zip(&block_values).zip(&self.overflow[block * BLOCK_CELLS..])
+            for ((out, place), rest) in
+                out.iter_mut().zip(SUM_OF_CELL).zip(&self.overflow[block * BLOCK_CELLS..])
             {
-                *out = (value + rest) as f32;
+                *out = (values.as_flattened()[usize::from(place)] + rest) as f32;
             }
         }
     }

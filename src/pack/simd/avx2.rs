@@ -35,14 +35,6 @@ fn pdep_is_microcoded() -> bool {
     [*b"Auth", *b"Hygo"].contains(&vendor) && (signature >> 8 & 0xf) + (signature >> 20 & 0xff) < 0x19
 }
 
-#[inline]
-pub fn prefetch(bytes: &[u8]) {
-    for line in bytes.chunks(64) {
-        // SAFETY: every x86-64 processor has SSE, and a prefetch reads nothing.
-        unsafe { _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast()) }
-    }
-}
-
 macro_rules! binary {
     ($($name:ident = $intrinsic:ident),*) => {$(
         #[inline(always)]
@@ -91,6 +83,12 @@ impl<const PDEP: bool> Isa for Avx2<PDEP> {
     fn zip16(self, a: __m256i, b: __m256i) -> [__m256i; 2] {
         // SAFETY: `self` proves AVX2.
         unsafe { [_mm256_unpacklo_epi16(a, b), _mm256_unpackhi_epi16(a, b)] }
+    }
+
+    #[inline(always)]
+    fn prefetch(self, address: *const u8) {
+        // SAFETY: `self` proves SSE, and a prefetch cannot fault at any address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
     }
 
     #[inline(always)]

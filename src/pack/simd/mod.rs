@@ -46,6 +46,10 @@ pub trait Isa: Copy {
         plain::deposit(bits, mask)
     }
 
+    /// Hints that the cache line at any address will soon be read.
+    #[inline(always)]
+    fn prefetch(self, _address: *const u8) {}
+
     /// The same 32 bits in every 32-bit lane.
     #[inline(always)]
     fn splat(self, word: u32) -> Self::Vector {
@@ -57,13 +61,6 @@ pub trait Isa: Copy {
     fn sum32(self, vector: Self::Vector) -> u32 {
         bytemuck::cast::<Lanes, [u32; 8]>(self.store(vector)).into_iter().fold(0, u32::wrapping_add)
     }
-}
-
-/// Asks for bytes to be brought into the cache, where the processor has a stable way to ask.
-#[inline]
-pub fn prefetch(_bytes: &[u8]) {
-    #[cfg(target_arch = "x86_64")]
-    avx2::prefetch(_bytes);
 }
 
 /// Work that is generic over the instruction set.

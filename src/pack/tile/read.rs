@@ -10,12 +10,10 @@ use super::{ENTRY_BYTES, GROUP_CHUNKS, MAX_CHUNK_BYTES, checksum};
 use crate::error::{Error, Result};
 use crate::genome::Strand;
 use crate::pack::reader::Store;
-use crate::pack::{format, simd, tile_bins};
+use crate::pack::{format, tile_bins};
 
 /// Wanted blocks this close together are fetched as one range, since a request costs more than these bytes.
 const MAX_GAP_BYTES: usize = 32 << 10;
-/// The block that is fetched into the cache while another is decoded: the same strand, two columns on.
-const AHEAD: usize = 4;
 /// The kernel maps pages around the one that is touched, up to a huge page, so releasing reaches as far.
 const HUGE_PAGE: u64 = 2 << 20;
 
@@ -34,6 +32,8 @@ pub struct TileReader<'a> {
     /// How many bytes of used tiles may stay mapped.
     allowance: u64,
     used: Option<Range<u64>>,
+    /// Whether the allowance was ever passed.
+    scanning: bool,
     tile: usize,
     /// Empty if the tile is.
     directory: Cow<'a, [u8]>,
@@ -56,6 +56,7 @@ impl<'a> TileReader<'a> {
             wanted,
             allowance,
             used: None,
+            scanning: false,
             tile: 0,
             directory: Cow::default(),
             runs: Vec::new(),
@@ -145,15 +146,7 @@ impl<'a> TileReader<'a> {
         let (block, member) = self.locate(slot);
         let Block { ref bytes, run, checked } = self.blocks[block];
         let (run_start, run) = &self.runs[run];
-        let (bytes, rest) = run[bytes.start - run_start..].split_at(bytes.len());
-        // A scan takes one strand of each column in turn, a stride that the processor does not foresee.
-        if let Some(ahead) = self.blocks.get(block + AHEAD).filter(|_| !self.store.compact) {
-            let end = self.blocks[block].bytes.end;
-            simd::prefetch(
-                rest.get(ahead.bytes.start.wrapping_sub(end)..ahead.bytes.end.wrapping_sub(end))
-                    .unwrap_or_default(),
-            );
-        }
+        let bytes = &run[bytes.start - run_start..bytes.end - run_start];
         let members = (2 * self.store.columns.len() - block * GROUP_CHUNKS * usize::from(self.store.compact))
             .min(GROUP_CHUNKS);
         if !checked {
@@ -219,12 +212,22 @@ impl<'a> TileReader<'a> {
             self.used = Some(joined);
             return;
         }
+        self.scanning = true;
         let (start, end) = (used.start / HUGE_PAGE * HUGE_PAGE, used.end.next_multiple_of(HUGE_PAGE));
         let shared_page = next.start / HUGE_PAGE * HUGE_PAGE;
         self.store
             .bytes
             .source
             .release(start..if next.start >= used.end { end.min(shared_page) } else { end });
+    }
+}
+
+impl Drop for TileReader<'_> {
+    fn drop(&mut self) {
+        if self.scanning {
+            self.allowance = 0;
+            self.release_before(&(u64::MAX..u64::MAX));
+        }
     }
 }
 
