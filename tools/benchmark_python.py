@@ -123,7 +123,7 @@ def bigwigs(study: Study, work: Path) -> Store:
     files = [pybigtools.open(str(path)) for path in paths.values()]
 
     def region(first: int) -> Any:
-        return np.array([file.values(*study.region(first))[:: study.size] for file in files]).T
+        return np.array([file.values(*study.region(first), fillna=0)[:: study.size] for file in files]).T
 
     def column(index: int) -> Any:
         starts, ends, values = np.array(list(files[index].records(study.contig))).T
@@ -138,7 +138,7 @@ def bigwigs(study: Study, work: Path) -> Store:
 def median_ms(read: Callable[[Any], Any], draw: Callable[[], Any], expected: Callable[[Any], Any]) -> float:
     """Checks one answer, and then times fresh requests, at least three."""
     request = draw()
-    np.testing.assert_array_equal(np.nan_to_num(np.asarray(read(request))), expected(request))
+    np.testing.assert_array_equal(read(request), expected(request))
     times: list[float] = []
     while len(times) < 3 or sum(times) < SECONDS:
         timed = partial(read, draw())

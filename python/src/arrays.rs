@@ -31,7 +31,7 @@ pub fn sparse<'py>(py: Python<'py>, batch: &Batch<'_>) -> PyResult<Bound<'py, Py
 
 fn dense_as<'py, T: Value + Element>(py: Python<'py>, batch: &Batch<'_>) -> PyResult<Bound<'py, PyAny>> {
     // NumPy allocates, so that a result too large for memory raises MemoryError and does not abort.
-    let array = py.import("numpy")?.call_method1("zeros", (batch.shape(), T::get_dtype(py)))?;
+    let array = py.import("numpy")?.call_method1("empty", (batch.shape(), T::get_dtype(py)))?;
     let mut borrowed = array.cast::<PyArray2<T>>()?.readwrite();
     let out = borrowed.as_slice_mut()?;
     if batch.is_parallel() {

@@ -66,6 +66,7 @@ impl Cells {
         cells
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.empty
     }
@@ -79,6 +80,7 @@ impl Cells {
     }
 
     /// The nibbles as they lie in memory.
+    #[inline]
     pub(super) fn bytes(&self) -> &[u8] {
         self.nibbles.as_flattened().as_flattened()
     }
@@ -93,6 +95,16 @@ impl Cells {
     pub(super) fn erase(&mut self, cell: usize) {
         let (byte, shift) = place(cell);
         self.nibbles.as_flattened_mut().as_flattened_mut()[byte] &= !(15 << shift);
+    }
+
+    /// One count of a decoded chunk, whose overflow is in order.
+    #[inline(always)]
+    pub(super) fn count(&self, cell: usize) -> u32 {
+        let rest = || self.overflow.binary_search_by_key(&(cell as u16), |&(at, _)| at);
+        match self.nibble(cell) {
+            NIBBLE_MAX => NIBBLE_MAX + rest().map_or(0, |index| self.overflow[index].1),
+            count => count,
+        }
     }
 
     /// Adds to a cell that is not yet in the overflow list. The sum must fit a `u32`.

@@ -25,6 +25,11 @@ pub struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub fn new(columns: &'a [Column]) -> Self {
+        Self::with_allowance(columns, MAPPED_ALLOWANCE)
+    }
+
+    /// A cursor that leaves up to `allowance` bytes of used tiles mapped.
+    pub(super) fn with_allowance(columns: &'a [Column], allowance: u64) -> Self {
         let mut packs = Vec::new();
         let mut known = HashMap::new();
         let mut reader_of = Vec::with_capacity(columns.len());
@@ -36,7 +41,7 @@ impl<'a> Cursor<'a> {
             packs[reader].1.extend(Strand::BOTH.map(|strand| tile::slot(*index, strand)));
             reader_of.push(reader);
         }
-        let allowance = MAPPED_ALLOWANCE / packs.len().max(1) as u64;
+        let allowance = allowance / packs.len().max(1) as u64;
         let readers =
             packs.into_iter().map(|(store, slots)| TileReader::new(store, slots, allowance)).collect();
         Self { columns, readers, reader_of, tile: None, decoder: Decoder::default() }
