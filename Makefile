@@ -28,9 +28,9 @@ test: setup
 	$(MAKE) build
 
 # Needs the real data in ../shared. The tests against nginx run here too.
-test-data:
+test-data: $(VENV)/installed
 	tools/setup.sh build data server
-	cargo test --release --locked $(PACKAGES) $(CHECKED) --tests -- --ignored
+	PATH="$(CURDIR)/$(VENV)/bin:$$PATH" cargo test --release --locked $(PACKAGES) $(CHECKED) --tests -- --ignored
 	$(MAKE) build
 
 lint: setup $(VENV)/installed

@@ -1,7 +1,9 @@
 //! Named sequences, and finding one under any of its usual names.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Deref;
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -29,7 +31,7 @@ impl Contig {
     }
 }
 
-/// A genome's contigs, in order. It dereferences to a slice.
+/// A genome's contigs, in order. It dereferences to a slice, and clones share their memory.
 ///
 /// ```
 /// use ctrlpack::genome::{Contig, Contigs};
@@ -40,10 +42,11 @@ impl Contig {
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Contigs {
-    list: Vec<Contig>,
-    by_name: HashMap<String, usize>,
+    list: Arc<[Contig]>,
     /// `None` marks an alias that two contigs share, which therefore names neither.
-    by_alias: HashMap<String, Option<usize>>,
+    by_alias: Arc<HashMap<String, Option<usize>>>,
+    /// Only the contigs that share their alias.
+    by_name: Arc<HashMap<String, usize>>,
 }
 
 impl Contigs {
@@ -52,7 +55,7 @@ impl Contigs {
         if list.len() > MAX_CONTIGS {
             return Err(Error::request(format!("{} contigs; the limit is {MAX_CONTIGS}", list.len())));
         }
-        let mut by_name = HashMap::with_capacity(list.len());
+        let mut by_name = HashMap::new();
         let mut by_alias = HashMap::with_capacity(list.len());
         for (index, Contig { name, length }) in list.iter().enumerate() {
             let problem = if name.is_empty() || name.bytes().any(|byte| byte <= b' ') {
@@ -61,20 +64,37 @@ impl Contigs {
                 format!("has a name of over {MAX_NAME_BYTES} bytes")
             } else if *length == 0 {
                 "has length 0".to_owned()
-            } else if by_name.insert(name.clone(), index).is_some() {
-                "is listed twice".to_owned()
             } else {
-                by_alias.entry(canonical_name(name)).and_modify(|taken| *taken = None).or_insert(Some(index));
-                continue;
+                let owner = by_alias.entry(canonical_name(name).into_owned()).or_insert(Some(index));
+                if *owner == Some(index) {
+                    continue;
+                }
+                by_name.extend(owner.take().map(|first| (list[first].name.clone(), first)));
+                if by_name.insert(name.clone(), index).is_none() {
+                    continue;
+                }
+                "is listed twice".to_owned()
             };
             return Err(Error::request(format!("contig \"{name:.80}\" {problem}")));
         }
-        Ok(Self { list, by_name, by_alias })
+        Ok(Self { list: list.into(), by_alias: by_alias.into(), by_name: by_name.into() })
     }
 
     /// The index of the contig with this name or, failing that, this alias (`1` = `chr1`, `MT` = `chrM`).
     pub fn find(&self, name: &str) -> Option<usize> {
-        self.by_name.get(name).copied().or_else(|| *self.by_alias.get(&canonical_name(name))?)
+        self.by_alias.get(&*canonical_name(name))?.or_else(|| self.by_name.get(name).copied())
+    }
+
+    /// The same contigs, with other names for those whose index is among the `names`.
+    #[cfg(feature = "analysis")]
+    pub(crate) fn renamed(&self, names: &HashMap<usize, String>) -> Result<Self> {
+        if names.iter().all(|(&index, name)| self[index].name == *name) {
+            return Ok(self.clone());
+        }
+        let rename = |(index, contig): (usize, &Contig)| {
+            Contig::new(names.get(&index).unwrap_or(&contig.name), contig.length)
+        };
+        Self::new(self.iter().enumerate().map(rename).collect())
     }
 
     /// As [`find`](Self::find), with an error that shows some names that do exist.
@@ -105,11 +125,17 @@ impl Deref for Contigs {
 }
 
 /// The form that all aliases of a name share: lower case, with no `chr`, and `m` for the mitochondrion.
-pub(crate) fn canonical_name(name: &str) -> String {
-    let lower = name.to_ascii_lowercase();
-    match lower.strip_prefix("chr").unwrap_or(&lower) {
-        "mt" | "mito" | "mtdna" | "mitochondrion_genome" => "m".to_owned(),
-        bare => bare.to_owned(),
+pub(crate) fn canonical_name(name: &str) -> Cow<'_, str> {
+    let bare = name
+        .split_at_checked(3)
+        .filter(|(start, _)| start.eq_ignore_ascii_case("chr"))
+        .map_or(name, |(_, rest)| rest);
+    if ["mt", "mito", "mtdna", "mitochondrion_genome"].iter().any(|known| bare.eq_ignore_ascii_case(known)) {
+        "m".into()
+    } else if bare.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        bare.to_ascii_lowercase().into()
+    } else {
+        bare.into()
     }
 }
 

@@ -18,7 +18,7 @@ use self::collect::Collector;
 pub use self::duplicates::Complexity;
 use self::placement::Placement;
 use crate::error::Result;
-use crate::genome::{Anchor, Bin, Contig, Contigs, Grid, Position, Strand};
+use crate::genome::{Anchor, Bin, Contigs, Grid, Position, Strand};
 use crate::pack::{Column, ColumnInfo, Filters, Origin, ReadTotals};
 use crate::progress::Progress;
 
@@ -145,10 +145,7 @@ impl Reads {
         }
         totals.kept = contigs.iter().map(|reads| reads.len() as u64).sum();
 
-        let rename = |(index, contig): (usize, &Contig)| {
-            Contig::new(own_names.get(&index).unwrap_or(&contig.name), contig.length)
-        };
-        let names = Contigs::new(grid.contigs().iter().enumerate().map(rename).collect())?;
+        let names = grid.contigs().renamed(&own_names)?;
         let (grid, duplicate_limit) = (Arc::clone(grid), limits.map(|limits| limits.singles));
         Ok(Self {
             grid,

@@ -49,7 +49,7 @@ impl Placement<'_> {
                 Target { contig, phase: grid.phase(contig), length: Some(grid.contigs()[contig].length) }
             }
             Self::Open { contigs, declared, by_alias } => {
-                let contig = *by_alias.entry(canonical_name(name)).or_insert_with(|| {
+                let contig = *by_alias.entry(canonical_name(name).into_owned()).or_insert_with(|| {
                     contigs.push(Contig::new(name, 1));
                     declared.push(false);
                     contigs.len() - 1
