@@ -45,7 +45,10 @@ class Bench:
         """Runs some commands side by side in the work directory."""
         started = time.perf_counter()
         quiet = subprocess.DEVNULL
-        children = [subprocess.Popen(shlex.split(line), cwd=self.work, stdout=quiet, stderr=quiet) for line in commands]
+        children = [
+            subprocess.Popen(shlex.split(line), cwd=self.work, stdout=quiet, stderr=quiet)
+            for line in commands
+        ]
         ends = [os.wait4(child.pid, 0) for child in children]
         wall = time.perf_counter() - started
         if any(status for _, status, _ in ends):
@@ -82,7 +85,9 @@ class Bench:
 
     @cached_property
     def macs(self) -> Cost:
-        return self.time(f"{self.peers}/bin/macs3 callpeak -t full/ip.bam -c full/matched_control.bam --outdir out")
+        return self.time(
+            f"{self.peers}/bin/macs3 callpeak -t full/ip.bam -c full/matched_control.bam --outdir out"
+        )
 
     @cached_property
     def call(self) -> Cost:
@@ -106,7 +111,9 @@ def calling(bench: Bench) -> Iterator[Row]:
     figure = f"{call.megabytes:.0f} MB; MACS3 takes {macs.megabytes:.0f}"
     yield "Its memory, mapped pages included", figure, "at most 350", call.megabytes <= 350
     one = bench.ours("call -t full/ip.bam --pack full/controls.cpk --columns control001 --outdir out")
-    yield bench.against_samtools("Both ridge passes: `call` with 440 controls less with 1", call.cpu - one.cpu, 0.5)
+    yield bench.against_samtools(
+        "Both ridge passes: `call` with 440 controls less with 1", call.cpu - one.cpu, 0.5
+    )
 
 
 def compact(bench: Bench) -> Iterator[Row]:
@@ -119,7 +126,9 @@ def compact(bench: Bench) -> Iterator[Row]:
 
 
 def batch(bench: Bench) -> Iterator[Row]:
-    (bench.work / "sheet.tsv").write_text("name\ttreatment\n" + "".join(f"{name}\tfull/ip.bam\n" for name in "abc"))
+    (bench.work / "sheet.tsv").write_text(
+        "name\ttreatment\n" + "".join(f"{name}\tfull/ip.bam\n" for name in "abc")
+    )
     three = bench.ours("call --samples sheet.tsv --pack full/controls.cpk --outdir out", repeats=1)
     yield bench.against_samtools("Each further IP in a batch", (three.cpu - bench.call.cpu) / 2, 1.5)
 
@@ -128,8 +137,15 @@ def building(bench: Bench) -> Iterator[Row]:
     both = bench.ours("build full/ip.bam full/matched_control.bam -o two.cpk")
     yield bench.against_samtools("`build`, for each BAM", both.cpu / 2, 1.25)
     bams = "small/ip.bam small/matched_control.bam"
-    summary = bench.time(f"{bench.peers}/bin/multiBamSummary bins -b {bams} -bs 100 -p max -o out/x.npz", repeats=1)
-    yield faster("`build` of 20 Mb, against `multiBamSummary`", bench.ours(f"build {bams} -o two.cpk").wall, summary.wall, 10)
+    summary = bench.time(
+        f"{bench.peers}/bin/multiBamSummary bins -b {bams} -bs 100 -p max -o out/x.npz", repeats=1
+    )
+    yield faster(
+        "`build` of 20 Mb, against `multiBamSummary`",
+        bench.ours(f"build {bams} -o two.cpk").wall,
+        summary.wall,
+        10,
+    )
 
 
 def gram(bench: Bench) -> Iterator[Row]:
@@ -144,11 +160,18 @@ def queries(bench: Bench) -> Iterator[Row]:
     yield "`query` of 1 kb, 440 controls", figure, "under 20", query < 20 * empty
     region = "query full/controls.cpk chr2:1-20,000,000"
     bench.make("text.tsv.gz", f"sh -c '{bench.ctrlpack} {region} | gzip -1 > text.tsv.gz'")
-    yield faster("`query` of 20 Mb as text, against `gzip -d`", bench.ours(region).wall, bench.time("gzip -dc text.tsv.gz").wall, 1)
+    yield faster(
+        "`query` of 20 Mb as text, against `gzip -d`",
+        bench.ours(region).wall,
+        bench.time("gzip -dc text.tsv.gz").wall,
+        1,
+    )
 
 
 def fly(bench: Bench) -> Iterator[Row]:
-    bench.once(f"{bench.ctrlpack} build {' '.join(map(str, sorted(bench.fly.glob('input_?.bam'))))} -o fly.cpk")
+    bench.once(
+        f"{bench.ctrlpack} build {' '.join(map(str, sorted(bench.fly.glob('input_?.bam'))))} -o fly.cpk"
+    )
     ours = bench.ours(f"call -t {bench.fly}/ip_2.bam --pack fly.cpk --outdir out", repeats=10)
     reads = f"-t {bench.fly}/ip_2.bam -c {bench.fly}/input_2.bam -f BAM --tsize 50 -g dm --nomodel"
     macs = bench.time(f"{bench.peers}/bin/macs3 callpeak {reads} --outdir out", repeats=5)
@@ -164,7 +187,16 @@ def threads(bench: Bench) -> Iterator[Row]:
 
 
 def main() -> None:
-    all_parts: list[Callable[[Bench], Iterator[Row]]] = [calling, compact, batch, building, gram, queries, fly, threads]
+    all_parts: list[Callable[[Bench], Iterator[Row]]] = [
+        calling,
+        compact,
+        batch,
+        building,
+        gram,
+        queries,
+        fly,
+        threads,
+    ]
     parts = {part.__name__: part for part in all_parts}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
@@ -177,7 +209,13 @@ def main() -> None:
     work = arguments.work.resolve()
     (work / "out").mkdir(parents=True, exist_ok=True)
     ctrlpack = os.path.abspath(shutil.which(arguments.ctrlpack) or sys.exit("run `make build` first"))
-    bench = Bench(ctrlpack, (arguments.peers or work / "peers").resolve(), work, arguments.fly.resolve(), arguments.repeats)
+    bench = Bench(
+        ctrlpack,
+        (arguments.peers or work / "peers").resolve(),
+        work,
+        arguments.fly.resolve(),
+        arguments.repeats,
+    )
     bench.prepare()
     print("| Work | Measured | Target | |\n|---|---|---|---|")
     for part in arguments.parts:

@@ -7,7 +7,10 @@ directory, so a second run repeats only ctrlpack's calls.
 
 import argparse
 import bisect
+import csv
+import importlib
 import json
+import os
 import runpy
 import statistics
 import subprocess
@@ -15,7 +18,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-SEEDS = (11, 12, 13)
+SEEDS = (21, 22, 23)
 MEGABASES = 40
 # A peak finds a site if it covers it, give or take this many bases.
 SLACK = 50
@@ -85,10 +88,23 @@ class Bench:
             words = flags.split()
             # MACS3 is told the true fragment length, and to allow for depth in removing duplicates.
             length = words[words.index("--fragment-length") + 1] if "--fragment-length" in words else 200
-            reads = ["-f", "BEDPE"] if "--paired" in words else ["-f", "BED", "--nomodel", "--extsize", length]
+            reads = (
+                ["-f", "BEDPE"] if "--paired" in words else ["-f", "BED", "--nomodel", "--extsize", length]
+            )
             duplicates = ["--keep-dup", "all"] if "--control-depth" in words else []
             files = ["-t", study / "ip.bed", "-c", study / "matched_control.bed", "--outdir", study]
-            run(self.macs3, "callpeak", *files, *reads, *duplicates, *broad, "-g", int(0.9 * bases), "-n", "macs")
+            run(
+                self.macs3,
+                "callpeak",
+                *files,
+                *reads,
+                *duplicates,
+                *broad,
+                "-g",
+                int(0.9 * bases),
+                "-n",
+                "macs",
+            )
         return peaks
 
 
@@ -102,8 +118,8 @@ class Score:
     def add(self, peaks: Rows, sites: Rows) -> dict[tuple[str, int], int]:
         """Counts one study, and returns each found site's distance from its peak's summit."""
         positions: dict[str, list[int]] = defaultdict(list)
-        for contig, start, *_ in sites:
-            positions[contig].append(int(start))
+        for contig, position, *_ in sites:
+            positions[contig].append(int(position))
         distances = {}
         for peak in peaks:
             own, start, end = positions[peak[0]], int(peak[1]), int(peak[2])
@@ -130,8 +146,18 @@ def narrow(bench: Bench) -> None:
             by_them = theirs.add(rows(bench.call_macs(study, flags)), sites)
             errors += [(by_us[site], by_them[site]) for site in by_us.keys() & by_them.keys()]
         summits = [statistics.median(side) for side in zip(*errors, strict=True)]
-        lines.append([name, *(f"{a} / {b}" for a, b in zip([*ours.cells(), summits[0]], [*theirs.cells(), summits[1]], strict=True))])
-    print_table("Study (ctrlpack / MACS3) | Sites missed | Calls that are false | Median summit error, bp", lines)
+        lines.append(
+            [
+                name,
+                *(
+                    f"{a} / {b}"
+                    for a, b in zip([*ours.cells(), summits[0]], [*theirs.cells(), summits[1]], strict=True)
+                ),
+            ]
+        )
+    print_table(
+        "Study (ctrlpack / MACS3) | Sites missed | Calls that are false | Median summit error, bp", lines
+    )
 
 
 def null(bench: Bench) -> None:
@@ -139,7 +165,10 @@ def null(bench: Bench) -> None:
     for name in ("60 controls", "Cell type not in the pack", "5 controls"):
         studies = [bench.study(NARROW_STUDIES[name], seed) for seed in SEEDS]
         counts = [
-            ", ".join(str(len(rows(bench.call(study / "matched_control.bed", study / "controls.cpk", *mode)))) for study in studies)
+            ", ".join(
+                str(len(rows(bench.call(study / "matched_control.bed", study / "controls.cpk", *mode))))
+                for study in studies
+            )
             for mode in ([], ["--broad"])
         ]
         lines.append([name, *counts])
@@ -161,7 +190,10 @@ def broad(bench: Bench) -> None:
     for name, flags in BROAD_STUDIES.items():
         scores = []
         for study in (bench.study(flags, seed) for seed in SEEDS):
-            both = bench.call(study / "ip.bed", study / "controls.cpk", "--broad"), bench.call_macs(study, flags)
+            both = (
+                bench.call(study / "ip.bed", study / "controls.cpk", "--broad"),
+                bench.call_macs(study, flags),
+            )
             scores.append([jaccard(rows(peaks), rows(study / "true_sites.bed")) for peaks in both])
         lines.append([name, *(f"{statistics.mean(side):.3f}" for side in zip(*scores, strict=True))])
     print_table("Domains | ctrlpack, Jaccard index | MACS3", lines)
@@ -178,12 +210,39 @@ def real(bench: Bench, shared: Path) -> None:
         ours = bench.call(reads, pack, "--exclude", f"id={control}", "-p", 0.05)
         if not macs.exists():
             length = json.loads((bench.work / "ours_qc.json").read_text())["fragment_length"]
-            files = ["-t", reads, "-c", data / f"controls/{control}.bed.gz", "--outdir", bench.work, "-n", name]
-            run(bench.macs3, "callpeak", *files, "-f", "BED", "-g", "3.49e7", "-p", 0.05, "--nomodel", "--extsize", length)
+            files = [
+                "-t",
+                reads,
+                "-c",
+                data / f"controls/{control}.bed.gz",
+                "--outdir",
+                bench.work,
+                "-n",
+                name,
+            ]
+            run(
+                bench.macs3,
+                "callpeak",
+                *files,
+                "-f",
+                "BED",
+                "-g",
+                "3.49e7",
+                "-p",
+                0.05,
+                "--nomodel",
+                "--extsize",
+                length,
+            )
         all_peaks = ours, macs, data / f"macs3/{name}.matched.narrowPeak.gz"
-        scores[name] = [statistics.mean(rates(peaks, data / "chr22.partial.fa.gz", motif).values()) for peaks in all_peaks]
+        scores[name] = [
+            statistics.mean(rates(peaks, data / "chr22.partial.fa.gz", motif).values()) for peaks in all_peaks
+        ]
     scores["Mean"] = [statistics.mean(side) for side in zip(*scores.values(), strict=True)]
-    print_table("IP | ctrlpack, motif rate | MACS3 3.1.0 | MACS3 3.0.4", [[name, *(f"{rate:.3f}" for rate in rates)] for name, rates in scores.items()])
+    print_table(
+        "IP | ctrlpack, motif rate | MACS3 3.1.0 | MACS3 3.0.4",
+        [[name, *(f"{rate:.3f}" for rate in rates)] for name, rates in scores.items()],
+    )
 
     counts = {}
     for reads in controls:
@@ -192,14 +251,60 @@ def real(bench: Bench, shared: Path) -> None:
     print_table("Real control as the IP | Peaks", [*map(list, counts.items()), ["All", sum(counts.values())]])
 
 
+def readers(bench: Bench) -> None:
+    """Hands one call's files to other tools, which must be on the path or importable."""
+    study, work = bench.study("", SEEDS[0]), bench.work
+    peaks = bench.call(study / "ip.bed", study / "controls.cpk", "--bigwig")
+    run(
+        "multiqc",
+        "--force",
+        "--no-version-check",
+        "--module",
+        "macs2",
+        "--outdir",
+        work,
+        work / "ours_peaks.xls",
+    )
+    general = next(csv.DictReader((work / "multiqc_data/multiqc_macs.txt").open(), delimiter="\t"))
+    merged = subprocess.check_output(["bedtools", "merge", "-d", "-1", "-i", peaks]).count(b"\n")
+    contig, start, *_, offset = rows(peaks)[0]
+    summit, open_bigwig = int(start) + int(offset), importlib.import_module("pyBigWig").open
+    tracks = {
+        name: open_bigwig(str(work / f"ours_{name}.bw"))
+        for name in ("pileup", "background", "fold_change", "pvalue")
+    }
+    values = {name: round(track.values(contig, summit, summit + 1)[0], 2) for name, track in tracks.items()}
+    browser = [
+        "chromium",
+        "--headless",
+        "--disable-background-networking",
+        f"--user-data-dir={work}/chromium",
+    ]
+    sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []
+    page = subprocess.run(
+        [*browser, *sandbox, "--dump-dom", work / "ours_report.html"], check=True, capture_output=True
+    )
+    lines: list[list[object]] = [
+        ["MultiQC", general],
+        ["bedtools", f"{merged} of {len(rows(peaks))} peaks"],
+        ["pyBigWig, at the first summit", values],
+        ["Chromium", f"{page.stdout.count(b'<svg')} figures"],
+    ]
+    print_table("Reader | What it read", lines)
+
+
 def main() -> None:
-    simulated = {"narrow": narrow, "null": null, "broad": broad}
+    simulated = {"narrow": narrow, "null": null, "broad": broad, "readers": readers}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=[*simulated, "real"], help="narrow, null, broad, real")
+    parser.add_argument(
+        "parts", nargs="*", default=[*simulated, "real"], help="narrow, null, broad, readers, real"
+    )
     parser.add_argument("--ctrlpack", default="target/release/ctrlpack")
     parser.add_argument("--macs3", default="macs3")
     parser.add_argument("--work", type=Path, required=True, help="a directory outside the checkout")
-    parser.add_argument("--shared", type=Path, default=Path("../shared"), help="the real data and motif_rate.py")
+    parser.add_argument(
+        "--shared", type=Path, default=Path("../shared"), help="the real data and motif_rate.py"
+    )
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
     bench = Bench(arguments.ctrlpack, arguments.macs3, arguments.work)

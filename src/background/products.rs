@@ -65,7 +65,7 @@ impl Products {
         })?;
 
         let mut whole = Gram::zeros(columns.len());
-        let mut parts: Vec<Vec<GramSums>> = responses.iter().map(|_| Vec::new()).collect();
+        let mut gathers: Vec<Vec<Gather>> = responses.iter().map(|_| Vec::new()).collect();
         for worker in workers.into_states() {
             for (&a, sums) in plan.loose.iter().zip(&worker.sums) {
                 // Two loose columns met twice, once from each side.
@@ -74,11 +74,11 @@ impl Products {
                     whole.add_to_entry(a, b, *sums);
                 }
             }
-            parts
-                .iter_mut()
-                .zip(worker.gathers)
-                .for_each(|(parts, gather)| parts.extend(gather.map(Gather::finish)));
+            gathers.iter_mut().zip(worker.gathers).for_each(|(gathers, gather)| gathers.extend(gather));
         }
+        let parts = gathers
+            .into_iter()
+            .map(|gathers| gathers.into_par_iter().map(Gather::finish).collect::<Vec<_>>());
         whole.add_to_entry(
             columns.len(),
             columns.len(),

@@ -103,9 +103,6 @@ impl Inputs {
                 (contigs.map(|contigs| Grid::new(contigs, BIN_SIZE)).transpose()?.map(Arc::new), Vec::new())
             }
         };
-        if controls.is_empty() && experiments.iter().any(|experiment| experiment.controls.is_empty()) {
-            console.note("With no --pack and no -c, the background comes from the IP alone, and artefacts will pass as peaks");
-        }
         Ok(Session { inputs: self, experiments, grid, pack, controls })
     }
 }

@@ -170,9 +170,11 @@ fn summarise(name: &str, calls: &Calls, console: &Console) {
         LengthSource::FallBack => "a fall-back, since the strands show no shift; set it with --extsize",
     };
     console.note(format!("{name}: fragment length {}, {source}", calls.fragment_length().bases));
-    console.note(format!(
-        "{name}: {} peaks, against {} controls",
-        calls.peaks().len(),
-        calls.fit().used().len()
-    ));
+    let fit = calls.fit();
+    let controls = fit.used().iter().filter(|&&control| fit.controls()[control].info().total() > 0).count();
+    console.note(format!("{name}: {} peaks, against {controls} controls", calls.peaks().len()));
+    if controls == 0 {
+        console
+            .note(format!("{name}: with no control reads from --pack or -c, artefacts will pass as peaks"));
+    }
 }

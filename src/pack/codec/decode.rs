@@ -134,9 +134,15 @@ impl Decode<'_> {
             } else if !bits.is_multiple_of(8) && body[start + bytes - 1] >> (bits % 8) != 0 {
                 return Err("a bitmap's padding is not zero");
             }
-            let before = ones(&body[start..], needed.start);
             let within = ones(&body[start + needed.start..], needed.len());
-            bits = before + within + ones(&body[start + needed.end..], bytes - needed.end);
+            let (before, after) = match needed.len() == bytes {
+                true => (0, 0),
+                false => (
+                    ones(&body[start..], needed.start),
+                    ones(&body[start + needed.end..], bytes - needed.end),
+                ),
+            };
+            bits = before + within + after;
             *slice = Slice { start: start + needed.start, bytes: needed.len(), skip: before % 8, upcoming };
             needed = before / 8..(before + within).div_ceil(8);
             start += bytes;
@@ -176,14 +182,14 @@ impl Decode<'_> {
     fn add_list(&mut self, start: usize) -> Result<(), Fault> {
         const CUT: Fault = "a number in its list is cut short or too long";
         let mut list = &self.body[start..];
-        let mut cell = 0;
+        let (mut cell, Range { start: first, end }) = (0, self.window.clone());
         while !list.is_empty() {
             let token = varint::read::<2>(&mut list).ok_or(CUT)? as usize;
             let rest = if token & 1 == 0 { 1 } else { 2 + varint::read::<5>(&mut list).ok_or(CUT)? as u64 };
             cell += token >> 1;
-            if cell >= self.window.end {
+            if cell >= end {
                 return if cell < self.bins { Ok(()) } else { Err("its list runs past the tile's last bin") };
-            } else if cell >= self.window.start {
+            } else if cell >= first {
                 if rest > 1 && rest + u64::from(self.out.nibble(cell)) > u64::from(u32::MAX) {
                     return Err("a count is above 2^32 - 1");
                 }

@@ -118,33 +118,36 @@ impl Kernel for Overflow<'_> {
                 .enumerate()
                 .for_each(|(row, &cell)| counts[row * width + column] = cells.nibble(cell));
         }
-        let (mut products, mut largest) = (vec![0u64; width], u64::from(NIBBLE_MAX));
+        let (mut products, mut highest) = (vec![0u32; width], NIBBLE_MAX);
         for (i, cells) in self.columns.iter().enumerate() {
-            let mut flush = |products: &mut [u64]| {
-                for (j, product) in products.iter_mut().enumerate() {
-                    self.sums[triangle_index(i, j)] += u128::from(std::mem::take(product));
+            let mut add_to_sums = |values: &[u32], factor: u64| {
+                for (j, &value) in values.iter().enumerate() {
+                    self.sums[triangle_index(i, j)] += u128::from(factor * u64::from(value));
                 }
             };
-            // The products since the last flush are at most `rests` times the largest count.
-            let (mut rests, mut diagonal) = (0u64, 0u128);
+            let largest = u64::from(highest);
+            // The products are at most `rests` times the largest count, which must fit their 32 bits.
+            let (mut rests, mut diagonal) = (0, 0);
             for &(cell, rest) in &cells.overflow {
                 let Ok(row) = self.rows.binary_search(&usize::from(cell)) else { continue };
                 let row = &mut counts[row * width..][..width];
-                if (rests + u64::from(rest)).checked_mul(largest).is_none() {
-                    flush(&mut products);
-                    rests = 0;
-                }
-                for (product, &count) in products.iter_mut().zip(&*row) {
-                    *product += u64::from(rest) * u64::from(count);
+                if (rests + u64::from(rest)).saturating_mul(largest) > u32::MAX.into() {
+                    add_to_sums(row, rest.into());
+                } else {
+                    products.iter_mut().zip(&*row).for_each(|(product, &count)| {
+                        *product = product.wrapping_add(rest.wrapping_mul(count))
+                    });
+                    rests += u64::from(rest);
                 }
                 row[i] += rest;
                 diagonal += u128::from(u64::from(rest) * u64::from(row[i]));
-                (rests, largest) = (rests + u64::from(rest), largest.max(row[i].into()));
+                highest = highest.max(row[i]);
             }
             if rests > 0 {
-                flush(&mut products);
-                self.sums[triangle_index(i, i)] += diagonal;
+                add_to_sums(&products, 1);
+                products.fill(0);
             }
+            self.sums[triangle_index(i, i)] += diagonal;
         }
     }
 }
