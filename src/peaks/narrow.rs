@@ -31,20 +31,20 @@ const TEACHING: f64 = 1e-9;
 /// The floor, the flanks and the IP's own level all err toward a higher mean. In simulations, that leaves
 /// about this share of the chance peaks that theory expects.
 const CAUTION_ALREADY_TAKEN: f64 = 0.65;
-/// Open chromatin seldom reaches this enrichment.
-const TALL: f64 = 8.0;
+/// Private open chromatin seldom has this enrichment, and then holds less than this share of the reads.
+const MARKS: (f64, f64) = (5.0, 0.005);
 /// Flanks are at least this wide, and so this far out, since sites cluster within a nucleosome-free gap.
 const MIN_FLANK: Base = 200;
 /// A piece is scanned this far past its ends, so that it sees the whole of a peak on its border.
 const OVERLAP: Base = 20_000;
 
 pub fn call(library: &Library, field: &Field, options: &Options) -> Result<(Null, Vec<Peak>)> {
-    let teachers = strongest_peaks(library, field);
+    let (teachers, sampled) = strongest_peaks(library, field);
     let sites: Vec<_> =
         teachers.iter().map(|peak| (peak.region.contig, peak.summit.position.into())).collect();
     let footprint = Footprint::learn(library, &sites);
     let mut null = Null::calibrate(library, field, footprint.window())?;
-    if are_wide_marks(&teachers, library) {
+    if are_wide_marks(&teachers, sampled, library) {
         null.bumps = Bumps::default();
     }
     let tests = independent_tests(library, field, &null);
@@ -80,8 +80,9 @@ pub fn call(library: &Library, field: &Field, options: &Options) -> Result<(Null
     Ok((null, peaks))
 }
 
-/// The clearest peaks of a sample of the genome, by a first rough test, if there are enough to learn from.
-fn strongest_peaks(library: &Library, field: &Field) -> Vec<Peak> {
+/// The clearest peaks of a sample of the genome, by a first rough test, if there are enough to learn from;
+/// and the reads in that sample.
+fn strongest_peaks(library: &Library, field: &Field) -> (Vec<Peak>, usize) {
     let (flat, null) = (Footprint::flat(library), Null::first(library.flat_window()));
     let scan = Scan {
         library,
@@ -97,20 +98,21 @@ fn strongest_peaks(library: &Library, field: &Field) -> Vec<Peak> {
         sample.0.par_iter().flat_map_iter(|(stretch, terrain)| scan.piece(*stretch, terrain)).collect();
     peaks.sort_by(|a, b| b.summit.p_score.total_cmp(&a.summit.p_score));
     peaks.truncate(if peaks.len() < FEWEST_TEACHING_SITES { 0 } else { TEACHING_SITES });
-    peaks
+    (peaks, sample.0.iter().map(|(stretch, terrain)| terrain.count(widened(*stretch, 0))).sum())
 }
 
-/// Whether most of these peaks are both tall and wide, as those of H3K4me3 are. Then width is no sign of bias.
-fn are_wide_marks(peaks: &[Peak], library: &Library) -> bool {
-    let is_wide = |peak: &&Peak| {
+/// Whether most of these peaks are tall and wide, and hold a fair share of the `sampled` reads, as those of
+/// H3K4me3 do. Then width is no sign of bias.
+fn are_wide_marks(peaks: &[Peak], sampled: usize, library: &Library) -> bool {
+    let reads_if_wide = |peak: &Peak| {
         let (summit, d) = (Base::from(peak.summit.position), library.d().max(MIN_FLANK));
         let ends = library.ends_around(peak.region.contig, summit - 2 * d..summit + 2 * d);
-        let reads = |offset: Base| {
-            ends.count(summit + offset - d / 2..summit + offset + d / 2, library.flat_window())
-        };
-        peak.summit.fold > TALL && 3 * (reads(-3 * d / 2) + reads(3 * d / 2)) > 2 * reads(0)
+        let reads = |from: Base, to: Base| ends.count(summit + from..summit + to, library.flat_window());
+        let is_wide = 3 * (reads(-2 * d, -d) + reads(d, 2 * d)) > 2 * reads(-d / 2, d / 2);
+        (is_wide && peak.summit.observed > MARKS.0 * peak.summit.expected).then(|| reads(-2 * d, 2 * d))
     };
-    2 * peaks.iter().filter(is_wide).count() > peaks.len()
+    let wide: Vec<usize> = peaks.iter().filter_map(reads_if_wide).collect();
+    2 * wide.len() > peaks.len() && wide.iter().sum::<usize>() as f64 > MARKS.1 * sampled as f64
 }
 
 /// The number by which a p-value is multiplied to give the peaks that chance would put below it.

@@ -137,6 +137,23 @@ fn a_gain_and_a_tower_are_no_peaks_but_a_site_inside_the_gain_is() {
 }
 
 #[test]
+fn the_wide_peaks_of_a_histone_mark_are_not_taken_for_open_chromatin() {
+    let (dir, background) = flat_study();
+    let mark = |index: i64| {
+        reads(
+            "c",
+            draws(20 + index as u64, 90 + 4 * index as u64, 1500)
+                .map(move |offset| 30_000 * (index + 1) + offset),
+        )
+    };
+    dir.write("ip.bed", background + &(0..40).map(mark).collect::<String>())
+        .run(&format!("{CALL} -t ip.bed"));
+    let marks: std::collections::HashSet<i64> =
+        peaks(&dir, "NA").iter().map(|peak| (peak.3 + 1000) / 30_000).collect();
+    assert!((38..=42).contains(&marks.len()), "{}", marks.len());
+}
+
+#[test]
 fn huge_peaks_stay_ranked_and_peaks_stay_on_their_contig() {
     let (dir, background) = flat_study();
     let sites = site("c", 0, 300)
