@@ -164,7 +164,7 @@ fn find(library: &Library, field: &Field, null: &Null, enrichment: f64, guessing
             .filter(|(step, inside)| *inside && (piece.start..piece.end).contains(&step.region.start));
         joined(inside.map(|(step, _)| step).collect())
     };
-    joined(library.pieces().into_par_iter().flat_map_iter(of_piece).collect())
+    joined(library.covered_pieces().into_par_iter().flat_map_iter(of_piece).collect())
 }
 
 fn joined(mut parts: Vec<Domain>) -> Vec<Domain> {

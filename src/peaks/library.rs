@@ -134,6 +134,24 @@ impl Library {
             .collect()
     }
 
+    /// The same, without their uncovered ends, so that an empty genome costs next to nothing.
+    pub fn covered_pieces(&self) -> Vec<Region> {
+        let trimmed = |piece: Region| {
+            let (grid, bins) = (self.grid(), self.grid().region_bins(piece));
+            let uncovered = &self.coverage.uncovered[bins.clone()];
+            let covered =
+                grid.span(bins.start + uncovered.first_zero()?..bins.start + uncovered.last_zero()? + 1);
+            // A peak's centre can lie a shifted fragment away from its reads.
+            let near = positions(widened(covered, self.shift.abs() + 2 * self.d()));
+            Some(grid.span(grid.region_bins(Region {
+                start: near.start.max(piece.start),
+                end: near.end.min(piece.end),
+                ..piece
+            })))
+        };
+        self.pieces().into_iter().filter_map(trimmed).collect()
+    }
+
     /// Whether any base of a region is blacklisted.
     pub fn touches_blacklist(&self, region: Region) -> bool {
         let after = self

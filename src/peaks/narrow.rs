@@ -51,7 +51,7 @@ pub fn call(library: &Library, field: &Field, options: &Options) -> Result<(Null
     // A few sharp peaks may well be towers, while many show that this IP's sites are that sharp.
     let for_towers = if teachers.len() < MANY_SITES { &Footprint::flat(library) } else { &footprint };
     let (filter, towers, pieces) =
-        (Filter::new(&footprint), Towers::new(for_towers, library), library.pieces());
+        (Filter::new(&footprint), Towers::new(for_towers, library), library.covered_pieces());
     let mut limit = if let Cutoff::P(p) = options.cutoff() { p.max(JOINING) } else { JOINING };
     let mut peaks = loop {
         let scan = Scan {

@@ -71,7 +71,8 @@ impl Sample {
         };
         let covered =
             |&stretch: &Region| library.coverage.uncovered[library.grid().region_bins(stretch)].not_all();
-        let stretches: Vec<Region> = library.pieces().into_iter().flat_map(cut).filter(covered).collect();
+        let stretches: Vec<Region> =
+            library.covered_pieces().into_iter().flat_map(cut).filter(covered).collect();
         let sampled = stretches
             .into_par_iter()
             .step_by((library.covered_bases() / window.width() as f64 / SAMPLE_WINDOWS).ceil() as usize);
@@ -165,7 +166,7 @@ impl Null {
         };
         observations
             .par_iter()
-            .step_by(observations.len().div_ceil(20_000).max(1))
+            .step_by(observations.len().div_ceil(10_000).max(1))
             .enumerate()
             .map(p_value)
             .collect()
