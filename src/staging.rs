@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use rayon::prelude::*;
 use tempfile::{NamedTempFile, TempPath};
 
 use crate::error::{AtPath, Result};
@@ -100,9 +101,9 @@ impl Staging {
     /// Gives every file its name.
     pub fn commit(self) -> Result<()> {
         // Some file systems report a full disk only now, so sync them all before the first rename.
-        for (temporary, target) in &self.files {
-            File::open(temporary.path()).and_then(|file| file.sync_all()).at(target)?;
-        }
+        self.files.par_iter().try_for_each(|(temporary, target)| {
+            File::open(temporary.path()).and_then(|file| file.sync_all()).at(target)
+        })?;
         let _no_signal_between_renames = unfinished();
         self.files.iter().try_for_each(|(temporary, target)| fs::rename(temporary.path(), target).at(target))
     }

@@ -20,8 +20,8 @@ from pathlib import Path
 
 PEERS = ["macs3==3.1.0", "deeptools"]
 FULL_STUDY = "--controls 440 --cell-types 40 --megabases 3209.286 --contigs 24"
-# deepTools would take hours over the full study's 32 million bins.
-SMALL_STUDY = "--controls 1 --megabases 20"
+# deepTools is compared on a tenth of the genome, to keep the run short.
+SMALL_STUDY = "--controls 1 --megabases 300"
 
 Row = tuple[str, str, str, bool]
 
@@ -141,7 +141,7 @@ def building(bench: Bench) -> Iterator[Row]:
         f"{bench.peers}/bin/multiBamSummary bins -b {bams} -bs 100 -p max -o out/x.npz", repeats=1
     )
     yield faster(
-        "`build` of 20 Mb, against `multiBamSummary`",
+        "`build` of 300 Mb, against `multiBamSummary`",
         bench.ours(f"build {bams} -o two.cpk").wall,
         summary.wall,
         10,

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::genome::Strand;
 
 /// How many bytes of used tiles one cursor leaves mapped.
-const MAPPED_ALLOWANCE: u64 = 4 << 20;
+const MAPPED_ALLOWANCE: u64 = 3 << 20;
 
 /// One thread's way to the chunks of some columns, which may lie in different packs.
 pub struct Cursor<'a> {

@@ -104,13 +104,13 @@ impl Null {
             drop(observations);
             observations = null.observe(sample, library, field);
             let mut tally = Tally::default();
-            for seen in observations.iter().filter(|seen| !seen.beside_enriched) {
+            for seen in observations.iter().flatten().filter(|seen| !seen.beside_enriched) {
                 tally.add(seen.expected.relief(), seen.expected.reads, seen.count);
             }
             null.dispersion.refit(&tally);
         }
         let reading = |seen: &Observation| Reading { count: seen.count, mean: null.law(&seen.expected).mean };
-        null.bumps = Bumps::estimate(&observations.par_iter().map(reading).collect::<Vec<_>>());
+        null.bumps = Bumps::estimate(&observations.par_iter().flatten().map(reading).collect::<Vec<_>>());
         null.p_values = null.spread_p_values(&observations);
         Ok(null)
     }
@@ -125,13 +125,13 @@ impl Null {
         Law { mean: mean.max(floor).max(1e-6), dispersion }
     }
 
-    /// Tiles the sample with windows, and passes over those that are uncovered or in a known domain.
-    fn observe(&self, sample: &Sample, library: &Library, field: &Field) -> Vec<Observation> {
+    /// Tiles each stretch with windows, and passes over those that are uncovered or in a known domain.
+    fn observe(&self, sample: &Sample, library: &Library, field: &Field) -> Vec<Vec<Observation>> {
         let of_stretch = |(stretch, terrain): &(Region, Terrain)| {
             let (expectation, width) = (Expectation::new(terrain, field, self.blend), self.window.width());
             let mut centres =
                 &terrain.centres[terrain.centres.partition_point(|&centre| centre < stretch.start.into())..];
-            let mut seen: Vec<Observation> = Vec::new();
+            let mut seen: Vec<Observation> = Vec::with_capacity(stretch.width() as usize / width as usize);
             for start in (stretch.start.into()..=Base::from(stretch.end) - width).step_by(width as usize) {
                 let count = centres.iter().take_while(|&&centre| centre < start + width).count();
                 centres = &centres[count..];
@@ -153,31 +153,28 @@ impl Null {
             }
             seen
         };
-        sample.0.par_iter().flat_map_iter(of_stretch).collect()
+        sample.0.par_iter().map(of_stretch).collect()
     }
 
     /// A count's p-value is a step, so a point within the step is taken, by the golden ratio. Under the null
     /// these are uniform.
-    fn spread_p_values(&self, observations: &[Observation]) -> Vec<f32> {
+    fn spread_p_values(&self, observations: &[Vec<Observation>]) -> Vec<f32> {
         let p_value = |(index, seen): (usize, &Observation)| {
             let law = self.law(&seen.expected);
             let [above, from] = [seen.count + 1, seen.count].map(|count| law.tail(count).probability());
             (above + (index as f64 * 0.618_033_988_749_895).fract() * (from - above)) as f32
         };
-        observations
-            .par_iter()
-            .step_by(observations.len().div_ceil(10_000).max(1))
-            .enumerate()
-            .map(p_value)
-            .collect()
+        let step = observations.iter().map(Vec::len).sum::<usize>().div_ceil(10_000).max(1);
+        let shown: Vec<&Observation> = observations.iter().flatten().step_by(step).collect();
+        shown.into_par_iter().enumerate().map(p_value).collect()
     }
 }
 
 /// Non-negative least squares outside enriched places, each window weighted by the inverse of its variance.
-fn fit_blend(observations: &[Observation], before: Blend) -> Result<Blend> {
+fn fit_blend(observations: &[Vec<Observation>], before: Blend) -> Result<Blend> {
     let (mut gram, mut products) = ([[0.0; SCALES]; SCALES], [0.0; SCALES]);
     for Observation { count, expected, .. } in
-        observations.iter().filter(|seen| !seen.enriched && !seen.beside_enriched)
+        observations.iter().flatten().filter(|seen| !seen.enriched && !seen.beside_enriched)
     {
         let weight = 1.0 / (expected.reads.max(expected.usual) * expected.relief().max(1.0));
         for a in 0..SCALES {

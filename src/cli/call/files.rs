@@ -59,17 +59,24 @@ pub fn stage(
     staging: &mut Staging,
     console: &Console,
 ) -> Result<()> {
-    let (name, qc, broad) = (out.name.as_str(), calls.qc(), calls.model() == Model::Broad);
+    let (name, broad) = (out.name.as_str(), calls.model() == Model::Broad);
     let path = |suffix| out.path(suffix, read);
-    staging.write(&path(if broad { "peaks.broadPeak" } else { "peaks.narrowPeak" })?, |out| {
-        calls.write_peaks(out, name)
-    })?;
-    if !broad {
-        staging.write(&path("summits.bed")?, |out| calls.write_summits(out, name))?;
-    }
-    let notes: Vec<String> = pack.iter().map(|pack| format!("pack digest = {}", pack.digest())).collect();
-    staging.write(&path("peaks.xls")?, |out| calls.write_table(out, name, &notes))?;
-    staging.write(&path("weights.tsv")?, |out| calls.write_weights(out))?;
+    let write_tables = || {
+        staging.write(&path(if broad { "peaks.broadPeak" } else { "peaks.narrowPeak" })?, |out| {
+            calls.write_peaks(out, name)
+        })?;
+        if !broad {
+            staging.write(&path("summits.bed")?, |out| calls.write_summits(out, name))?;
+        }
+        let notes: Vec<String> = pack.iter().map(|pack| format!("pack digest = {}", pack.digest())).collect();
+        staging.write(&path("peaks.xls")?, |out| calls.write_table(out, name, &notes))?;
+        staging.write(&path("weights.tsv")?, |out| calls.write_weights(out))
+    };
+    let (written, (page, qc)) = rayon::join(write_tables, || {
+        let qc = calls.qc();
+        (report::peaks::page(name, calls, &qc), qc)
+    });
+    written?;
 
     let mut record = json!({"name": name, "version": env!("CARGO_PKG_VERSION")});
     record["pack"] = json!(pack.map(|pack| json!({"name": pack.provenance().name, "assembly": pack.provenance().assembly, "digest": pack.digest()})));
@@ -77,7 +84,7 @@ pub fn stage(
         record.extend(figures);
     }
     staging.write(&path("qc.json")?, |out| writeln!(out, "{record:#}"))?;
-    report::peaks::page(name, calls, &qc).write(staging, &path("report.html")?)?;
+    page.write(staging, &path("report.html")?)?;
 
     let contigs = calls.reads().names();
     let intervals = |track| {
