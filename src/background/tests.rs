@@ -79,7 +79,11 @@ fn weights_and_background_equal_a_dense_computation() {
             let matrix: Vec<&[u32]> =
                 counts[..42].iter().map(|library| &library[strand as usize][..]).collect();
             let rows: Vec<usize> = (parity as usize..BINS).step_by(2).filter(|&bin| !mask(bin)).collect();
-            let expected = dense_weights(&matrix, &counts[42][strand as usize], &rows);
+            // QR cannot split a weight between two equal columns precisely. The penalty splits it evenly.
+            let distinct = [&matrix[..39], &matrix[40..]].concat();
+            let mut expected = dense_weights(&distinct, &counts[42][strand as usize], &rows);
+            expected[20] /= 2.0;
+            expected.insert(39, expected[20]);
             assert!(fit.weights(strand, parity).iter().zip(&expected).all(|(a, b)| (a - b).abs() < 1e-7));
             for bin in (7 - parity as usize..BINS).step_by(2) {
                 let dense = expected[42]
