@@ -71,6 +71,7 @@ fn weights_and_background_equal_a_dense_computation() {
     let responses = masks
         .map(|mask| Response { excluded: Some((0..BINS).map(mask).collect()), ..all[42].clone().into() });
     let fits = fit(&controls, &responses, &()).unwrap();
+    assert!(fits.iter().all(|fit| fit.used().len() == 42));
     let backgrounds = Predictor::new(all[0].grid(), &fits).predict(5..BINS).unwrap();
     for ((fit, background), mask) in fits.iter().zip(&backgrounds).zip(masks) {
         for (strand, parity) in
@@ -84,7 +85,13 @@ fn weights_and_background_equal_a_dense_computation() {
             let mut expected = dense_weights(&distinct, &counts[42][strand as usize], &rows);
             expected[20] /= 2.0;
             expected.insert(39, expected[20]);
-            assert!(fit.weights(strand, parity).iter().zip(&expected).all(|(a, b)| (a - b).abs() < 1e-7));
+            let found = fit.weights(strand, parity);
+            assert!((found[20] + found[39] - 2.0 * expected[20]).abs() < 1e-7);
+            for (control, (found, expected)) in found.iter().zip(&expected).enumerate() {
+                // Only the penalty decides the duplicates' split, and it is 1e-11 of their sums of squares.
+                let tolerance = if [20, 39].contains(&control) { 1e-4 } else { 1e-7 };
+                assert!((found - expected).abs() < tolerance, "weight {control}: {found}, not {expected}");
+            }
             for bin in (7 - parity as usize..BINS).step_by(2) {
                 let dense = expected[42]
                     + matrix
@@ -92,8 +99,9 @@ fn weights_and_background_equal_a_dense_computation() {
                         .zip(&expected)
                         .map(|(counts, weight)| f64::from(counts[bin]) * weight)
                         .sum::<f64>();
+                // Pass two rounds the weights, here to about 1e-6 each.
                 assert!(
-                    (f64::from(background[strand as usize][bin - 5]) - dense).abs() < 2e-6 * dense.max(1.0),
+                    (f64::from(background[strand as usize][bin - 5]) - dense).abs() < 2e-5 * dense.max(1.0),
                     "bin {bin}"
                 );
             }
