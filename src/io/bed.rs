@@ -17,22 +17,25 @@ pub struct Record<'a, const N: usize> {
     pub line: Line<'a>,
     /// Field 1.
     pub contig: &'a str,
-    /// Field 2.
+    /// Field 2, counted from 0.
     pub start: Position,
     /// Field 3, which is not below field 2.
     pub end: Position,
     /// The first `N` fields, the three above included. Missing ones are empty.
     pub fields: [&'a str; N],
+    /// Whether the row is from a table that counts from 1, whose later fields are not BED's.
+    pub one_based: bool,
 }
 
 /// Calls `visit` on each record, passing over comments and a heading. `N` is at least 3.
 ///
-/// BEDPE's `. -1 -1` for an unmapped mate comes as contig `.` from 0 to 0.
+/// BEDPE's `. -1 -1` for an unmapped mate comes as contig `.` from 0 to 0. MACS's `.xls` and R's tables of
+/// ranges count from 1, which their fourth column, headed `length` or `width`, gives away.
 pub fn for_each_record<const N: usize>(
     input: &Input,
     mut visit: impl FnMut(Record<'_, N>) -> Result<()>,
 ) -> Result<()> {
-    let (mut headings, mut started, mut unexplained) = (0, false, None);
+    let (mut headings, mut started, mut unexplained, mut has_widths) = (0, false, None, false);
     text::for_each_line(input, |line| {
         if line.is_comment() {
             return Ok(());
@@ -40,11 +43,12 @@ pub fn for_each_record<const N: usize>(
         match parse(line) {
             Ok(record) => {
                 started = true;
-                visit(record)
+                visit(if has_widths { counted_from_zero(record) } else { record })
             }
             Err(error) if started => Err(error),
             Err(error) => {
-                let ([_, second, third], _) = line.fields();
+                let ([_, second, third, fourth], _) = line.fields();
+                has_widths = ["length", "width"].iter().any(|name| fourth.eq_ignore_ascii_case(name));
                 let numeric = |field: &str| field.parse::<f64>().is_ok();
                 let first_error = unexplained.take().unwrap_or(error);
                 headings += 1;
@@ -60,6 +64,15 @@ pub fn for_each_record<const N: usize>(
     unexplained.filter(|_| !started).map_or(Ok(()), Err)
 }
 
+/// Moves the start of a row whose width shows that it includes both of its ends.
+fn counted_from_zero<const N: usize>(record: Record<'_, N>) -> Record<'_, N> {
+    let ([.., width], _) = record.line.fields::<4>();
+    match record.start.checked_sub(1).filter(|start| exact_position(width) == Some(record.end - start)) {
+        Some(start) => Record { start, one_based: true, ..record },
+        None => record,
+    }
+}
+
 #[inline]
 fn parse<const N: usize>(line: Line<'_>) -> Result<Record<'_, N>> {
     let (fields, count) = line.fields::<N>();
@@ -67,13 +80,13 @@ fn parse<const N: usize>(line: Line<'_>) -> Result<Record<'_, N>> {
         return Err(line.error("expected BED: a contig, a start and an end"));
     }
     if fields[..3] == [".", "-1", "-1"] {
-        return Ok(Record { line, contig: ".", start: 0, end: 0, fields });
+        return Ok(Record { line, contig: ".", start: 0, end: 0, fields, one_based: false });
     }
     let (start, end) = (position(&line, fields[1])?, position(&line, fields[2])?);
     if end < start {
         return Err(line.error(format!("the end, {end}, lies before the start, {start}")));
     }
-    Ok(Record { line, contig: fields[0], start, end, fields })
+    Ok(Record { line, contig: fields[0], start, end, fields, one_based: false })
 }
 
 /// Parses a coordinate, or says on which line it is none.
@@ -160,6 +173,14 @@ mod tests {
         let text = "My regions\ntrack name=x\nchrom,start,end\n1,5.0,1e+05\nchr1,7,999999\nchr9,1,2\n";
         assert_eq!(read(text).unwrap(), [(5, 100_000), (7, 200_000)]);
         assert_eq!(read("chrom\tstart\tend\n").unwrap(), []);
+    }
+
+    #[test]
+    fn a_table_whose_widths_include_both_ends_counts_from_one() {
+        assert_eq!(read("# MACS\nchr\tstart\tend\tlength\nchr1\t101\t200\t100\n").unwrap(), [(100, 200)]);
+        assert_eq!(read("seqnames,start,end,Width\nchr1,1,1,1\n").unwrap(), [(0, 1)]);
+        assert_eq!(read("chr\tstart\tend\tlength\nchr1\t100\t200\t100\n").unwrap(), [(100, 200)]);
+        assert_eq!(read("chr1\t101\t200\t100\n").unwrap(), [(101, 200)]);
     }
 
     #[test]

@@ -111,7 +111,7 @@ fn from_fasta(input: &Input) -> Result<Vec<Contig>> {
 }
 
 fn from_sizes(input: &Input) -> Result<Vec<Contig>> {
-    let mut list = Vec::new();
+    let (mut list, mut bases) = (Vec::new(), 0);
     text::for_each_line(input, |line| {
         let ([name, length], _) = line.fields();
         let is_heading = list.is_empty()
@@ -119,12 +119,28 @@ fn from_sizes(input: &Input) -> Result<Vec<Contig>> {
             && !length.starts_with(|c: char| c.is_ascii_digit() || c == '-')
             // One word with a digit in it, such as chr1, is a contig whose length is spoilt.
             && (name.contains(' ') || !name.contains(|c: char| c.is_ascii_digit()));
+        let is_sum = name.trim_end_matches(':').eq_ignore_ascii_case("total") && length.parse() == Ok(bases);
         if list.len() == MAX_CONTIGS {
             return Err(line.error(format!("over the limit of {MAX_CONTIGS} contigs")));
-        } else if !line.is_comment() && !is_heading {
-            list.push(Contig::new(name, bed::position(&line, length)?));
+        } else if !line.is_comment() && !is_heading && !is_sum {
+            let length = bed::position(&line, length)?;
+            list.push(Contig::new(name, length));
+            bases += u64::from(length);
         }
         Ok(())
     })?;
     Ok(list)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::io::text::tests::file_of;
+
+    #[test]
+    fn a_row_that_sums_the_others_is_no_contig() {
+        let contigs = |text| read_contigs(file_of(text).path()).unwrap().len();
+        assert_eq!(contigs("chr1\t4000000000\nchr2\t1000000000\nTotal\t5000000000\n"), 2);
+        assert_eq!(contigs("chr1\t40\ntotal\t50\n"), 2);
+    }
 }

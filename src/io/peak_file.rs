@@ -49,14 +49,14 @@ impl PeakFile {
         }
         let (mut contigs, mut peaks) = (IndexSet::<String>::new(), Vec::new());
         bed::for_each_record::<MAX_COLUMN>(&Input::open(path)?, |record| {
-            let Record { contig, start, end, fields, .. } = record;
-            let offset =
-                fields[9].parse().ok().filter(|&offset| fields[10].is_empty() && offset < end - start);
+            let Record { contig, start, end, fields, one_based, .. } = record;
+            let is_narrow = fields[10].is_empty() && !one_based;
+            let offset = fields[9].parse().ok().filter(|&offset| is_narrow && offset < end - start);
             peaks.push(Peak {
                 contig: contigs.get_index_of(contig).unwrap_or_else(|| contigs.insert_full(contig.into()).0),
                 start,
                 end,
-                name: Some(fields[3]).filter(|name| !matches!(*name, "" | ".")).map(Into::into),
+                name: Some(fields[3]).filter(|name| !one_based && !matches!(*name, "" | ".")).map(Into::into),
                 summit: offset.map(|offset: Position| start + offset),
                 value: value_column.map_or(Ok(1.0), |column| value(&record, column))?,
             });
@@ -76,6 +76,10 @@ impl PeakFile {
 }
 
 fn value(record: &Record<'_, MAX_COLUMN>, column: usize) -> Result<f64> {
+    if record.one_based && column == SIGNAL_COLUMN {
+        let problem = "column 7 of this table is not a peak's signal; give the narrowPeak or broadPeak file";
+        return Err(record.line.error(problem));
+    }
     let field = record.fields[column - 1];
     field.parse().ok().filter(|value: &f64| value.is_finite()).ok_or_else(|| {
         record.line.error(match field {
@@ -109,6 +113,15 @@ mod tests {
             let message = PeakFile::read(file_of(ROWS).path(), Some(column)).unwrap_err().to_string();
             assert!(message.contains(cause), "{message}");
         }
+    }
+
+    #[test]
+    fn the_table_of_macs_gives_its_regions_but_not_its_p_value_as_a_signal() {
+        let table = file_of("chr\tstart\tend\tlength\tabs_summit\n1\t11\t200\t190\t41\t9\t7.5\t3\t5\ta\n");
+        let peak = Peak { contig: 0, start: 10, end: 200, name: None, summit: None, value: 3.0 };
+        assert_eq!(PeakFile::read(table.path(), Some(8)).unwrap().peaks, [peak]);
+        let message = PeakFile::read(table.path(), Some(SIGNAL_COLUMN)).unwrap_err().to_string();
+        assert!(message.contains("give the narrowPeak"), "{message}");
     }
 
     #[test]

@@ -75,7 +75,7 @@ pub fn read(path: &Path) -> Result<Vec<Gene>> {
 fn from_bed(input: &Input) -> Result<Vec<Gene>> {
     let mut genes = IndexMap::new();
     bed::for_each_record::<12>(input, |record| {
-        let Record { line, contig, start, end, fields } = record;
+        let Record { line, contig, start, end, fields, .. } = record;
         let id = match fields[3] {
             "" | "." => format!("{contig}:{start}-{end}"),
             name => name.to_owned(),
