@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use super::TILE_BINS;
-use super::simd::Lanes;
+use super::simd::{Isa, Kernel, Lanes, Level, Line};
 
 /// The cells that four vectors hold, at four bits each.
 pub const BLOCK_CELLS: usize = 256;
-pub const BLOCKS: usize = TILE_BINS / BLOCK_CELLS;
+const BLOCKS: usize = TILE_BINS / BLOCK_CELLS;
+pub const LINES: usize = 2 * BLOCKS;
 /// The largest count that a nibble holds.
 pub const NIBBLE_MAX: u32 = 15;
 
@@ -85,6 +86,12 @@ impl Cells {
         self.nibbles.as_flattened().as_flattened()
     }
 
+    /// The same, by lines. The first half of each holds even cells, and the second odd ones.
+    #[inline]
+    pub(super) fn lines(&self) -> &[Line; LINES] {
+        bytemuck::cast_ref(&self.nibbles)
+    }
+
     #[inline(always)]
     pub(super) fn nibble(&self, cell: usize) -> u32 {
         let (byte, shift) = place(cell);
@@ -150,14 +157,9 @@ impl Cells {
         for cell in (window.start..body.start).chain(body.end..window.end) {
             out[cell - window.start] = self.nibble(cell);
         }
-        let (blocks, _) = out[body.start - window.start..].as_chunks_mut::<BLOCK_CELLS>();
-        for (block, out) in whole_blocks.zip(blocks) {
-            let [a, b, c, d] = &self.nibbles[block];
-            for (byte, out) in out.as_chunks_mut::<8>().0.iter_mut().enumerate() {
-                let four = u32::from_le_bytes([a[byte], b[byte], c[byte], d[byte]]);
-                let eight = u64::from(four & 0x0f0f_0f0f) | u64::from(four >> 4 & 0x0f0f_0f0f) << 32;
-                *out = eight.to_le_bytes().map(u32::from);
-            }
+        if !whole_blocks.is_empty() {
+            let (out, _) = out[body.start - window.start..].as_chunks_mut();
+            Level::best().run(Spread { blocks: &self.nibbles[whole_blocks], out });
         }
         for &(cell, rest) in self.overflow.iter().filter(|(cell, _)| window.contains(&usize::from(*cell))) {
             out[usize::from(cell) - window.start] += rest;
@@ -171,5 +173,29 @@ impl Cells {
         };
         let nibbles: u64 = self.nibbles.iter().map(|block| u64::from(of_block(block))).sum();
         nibbles + self.overflow.iter().map(|&(_, rest)| u64::from(rest)).sum::<u64>()
+    }
+}
+
+/// From nibbles to counts in the order of their cells, in steps simple enough for the compiler to vectorise.
+struct Spread<'a> {
+    blocks: &'a [[Lanes; 4]],
+    out: &'a mut [[u32; BLOCK_CELLS]],
+}
+
+impl Kernel for Spread<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<I: Isa>(self, _: I) {
+        for ([a, b, c, d], out) in self.blocks.iter().zip(self.out) {
+            let mut eights = [0u64; 32];
+            for (byte, eight) in eights.iter_mut().enumerate() {
+                let four = u32::from_le_bytes([a[byte], b[byte], c[byte], d[byte]]);
+                *eight = u64::from(four & 0x0f0f_0f0f) | u64::from(four >> 4 & 0x0f0f_0f0f) << 32;
+            }
+            for (out, &count) in out.iter_mut().zip(bytemuck::bytes_of(std::hint::black_box(&eights))) {
+                *out = count.into();
+            }
+        }
     }
 }

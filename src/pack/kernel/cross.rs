@@ -2,12 +2,9 @@
 
 use super::split_nibbles;
 use crate::pack::TILE_BINS;
-use crate::pack::cells::{Cells, NIBBLE_MAX};
-use crate::pack::simd::{Isa, Kernel, Lanes, Level};
+use crate::pack::cells::{Cells, LINES, NIBBLE_MAX};
+use crate::pack::simd::{Isa, Kernel, Level, Line};
 
-/// The vectors of bytes that hold a tile's even cells, or its odd ones. A 16-bit lane that sums products of
-/// nibbles over them reaches at most 128 × 2 × 15², which fits.
-const HALF_VECTORS: usize = TILE_BINS / 2 / 32;
 /// Columns are multiplied three by three, which fills the registers.
 const SIDE: usize = 3;
 /// This many columns stay in the second-level cache while the others stream past.
@@ -16,10 +13,12 @@ const PANEL: usize = 16 * SIDE;
 /// Rows with large counts are worked through this many at a time, so that they stay in the cache.
 const OVERFLOW_ROWS: usize = 256;
 
+/// A tile's even cells, or its odd ones, as bytes.
+///
 /// One spare cache line keeps the columns of a panel from competing for the same cache sets.
 #[derive(Clone)]
 #[repr(C, align(64))]
-struct Half([Lanes; HALF_VECTORS + 2]);
+struct Half([Line; LINES + 1]);
 
 /// Multiplies tiles, keeping its buffers between them.
 pub struct Cross {
@@ -56,7 +55,7 @@ impl Cross {
     ) {
         let used: Vec<usize> = (0..columns.len()).filter(|&column| !columns[column].is_empty()).collect();
         let padded = used.len().next_multiple_of(SIDE);
-        self.halves.resize(self.halves.len().max(padded), Half([[0; 32]; HALF_VECTORS + 2]));
+        self.halves.resize(self.halves.len().max(padded), Half([[0; 64]; LINES + 1]));
         for (parity, sums) in sums.iter_mut().enumerate() {
             for (half, &column) in self.halves.iter_mut().zip(&used) {
                 self.level.run(Unpack { cells: columns[column], parity, half });
@@ -163,10 +162,13 @@ impl Kernel for Unpack<'_> {
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) {
-        let (even_and_odd, _) = self.cells.nibbles.as_flattened().as_chunks::<2>();
-        for (out, vectors) in self.half.0.as_chunks_mut::<2>().0.iter_mut().zip(even_and_odd) {
-            let [low, high] = split_nibbles(isa, &vectors[self.parity % 2]);
-            *out = [isa.store(low), isa.store(high)];
+        for (out, block) in self.half.0.as_chunks_mut::<2>().0.iter_mut().zip(&self.cells.nibbles) {
+            let both = [block[self.parity % 2], block[2 + self.parity % 2]];
+            for part in 0..I::PARTS {
+                let [low, high] = split_nibbles(isa, isa.load(both.as_flattened(), part));
+                isa.store(low, &mut out[0], part);
+                isa.store(high, &mut out[1], part);
+            }
         }
     }
 }
@@ -179,21 +181,22 @@ impl Kernel for Multiply<'_> {
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) -> Self::Output {
         let mut sums = [[isa.splat(0); SIDE]; SIDE];
-        for vector in 0..HALF_VECTORS {
+        // A 16-bit lane reaches at most 128 × 2 × 15², which fits.
+        for vector in 0..LINES * I::PARTS {
             for j in 0..SIDE {
-                let right = isa.load(&self.1[j].0[vector]);
+                let right = isa.load(self.1[j].0.as_flattened(), vector);
                 for i in 0..SIDE {
-                    sums[i][j] = isa.add16(sums[i][j], isa.madd8(isa.load(&self.0[i].0[vector]), right));
+                    let left = isa.load(self.0[i].0.as_flattened(), vector);
+                    sums[i][j] = isa.add16(sums[i][j], isa.madd8(left, right));
                 }
             }
         }
         let mut products = [[0; SIDE]; SIDE];
         for i in 0..SIDE {
             for j in 0..SIDE {
-                products[i][j] = bytemuck::cast::<Lanes, [u16; 16]>(isa.store(sums[i][j]))
-                    .into_iter()
-                    .map(u32::from)
-                    .sum();
+                for &sum in bytemuck::cast_slice::<_, u16>(&[sums[i][j]]) {
+                    products[i][j] += u32::from(sum);
+                }
             }
         }
         products

@@ -5,10 +5,9 @@
 
 pub mod cross;
 pub mod dot;
-pub mod transpose;
 pub mod weigh;
 
-use super::simd::{Isa, Lanes};
+use super::simd::Isa;
 
 const LOW_NIBBLES: u32 = 0x0f0f_0f0f;
 /// A 1 in each 16-bit lane.
@@ -16,8 +15,8 @@ const ONES16: u32 = 0x0001_0001;
 
 /// The low and the high nibbles of a vector, each as bytes.
 #[inline(always)]
-fn split_nibbles<I: Isa>(isa: I, lanes: &Lanes) -> [I::Vector; 2] {
-    let (both, low) = (isa.load(lanes), isa.splat(LOW_NIBBLES));
+fn split_nibbles<I: Isa>(isa: I, both: I::Vector) -> [I::Vector; 2] {
+    let low = isa.splat(LOW_NIBBLES);
     [isa.and(both, low), isa.and(isa.shr16::<4>(both), low)]
 }
 

@@ -4,8 +4,8 @@
 //! sum independent of its order. The largest weights get two limbs and the rest one.
 
 use crate::pack::TILE_BINS;
-use crate::pack::cells::{BLOCK_CELLS, Cells};
-use crate::pack::simd::{Isa, Kernel, Lanes, Level};
+use crate::pack::cells::{BLOCK_CELLS, Cells, LINES};
+use crate::pack::simd::{Isa, Kernel, Level, Line};
 
 /// How many columns get a second limb. With no more columns than this, weights have 30 bits.
 const WIDE_COLUMNS: usize = 32;
@@ -38,17 +38,18 @@ impl Weights {
     }
 }
 
-/// For each vector of nibbles, the 32-bit sums of its 64 cells. See [`SUM_OF_CELL`] for their order.
+/// For each line of nibbles, the 32-bit sums of its 128 cells. See [`SUM_OF_CELL`] for their order.
 #[repr(C, align(64))]
-struct Sums([[Lanes; 8]; TILE_BINS / 64]);
+struct Sums([[Line; 8]; LINES]);
 
-/// For each cell of a block, the index of its sum among the 4 × 64 of the block's vectors.
+/// For each cell of a block, the index of its sum among those of the block's two lines.
 const SUM_OF_CELL: [u8; BLOCK_CELLS] = {
     let (mut sums, mut cell) = ([0; BLOCK_CELLS], 0);
     while cell < BLOCK_CELLS {
         // The cell is one of four nibbles in a 16-bit lane, and zipping parts those lanes by fours into two halves.
-        let (vector, nibble, lane) = (cell % 4, cell / 4 % 4, cell / 16);
-        sums[cell] = (64 * vector + 32 * (lane / 4 % 2) + 8 * nibble + 4 * (lane / 8) + lane % 4) as u8;
+        let (line, parity, nibble, lane) = (cell / 2 % 2, cell % 2, cell / 4 % 4, cell / 16);
+        let row = 4 * (lane / 4 % 2) + nibble;
+        sums[cell] = (128 * line + 16 * row + 8 * parity + 4 * (lane / 8) + lane % 4) as u8;
         cell += 1;
     }
     sums
@@ -70,7 +71,7 @@ impl Default for WeightedSum {
 
 impl WeightedSum {
     pub fn at(level: Level) -> Self {
-        let limbs = [0, 1].map(|_| Box::new(Sums([[[0; 32]; 8]; TILE_BINS / 64])));
+        let limbs = [0, 1].map(|_| Box::new(Sums([[[0; 64]; 8]; LINES])));
         Self { level, limbs, overflow: vec![0.0; TILE_BINS] }
     }
 
@@ -82,11 +83,8 @@ impl WeightedSum {
             let mut pairs = Vec::with_capacity(group.len().div_ceil(2));
             while let Some((a, for_a)) = terms.next() {
                 let (b, for_b) = terms.next().unwrap_or((a, [0; 2]));
-                pairs.push(Pair {
-                    a,
-                    b,
-                    weights: [0, 1].map(|parity| bytemuck::cast([for_a[parity], for_b[parity]])),
-                });
+                let weights = bytemuck::cast([0, 1].map(|parity| [[for_a[parity], for_b[parity]]; 8]));
+                pairs.push(Pair { a: a.lines(), b: b.lines(), weights });
             }
             if !pairs.is_empty() {
                 self.level.run(Weigh { pairs: &pairs, sums });
@@ -102,17 +100,13 @@ impl WeightedSum {
     /// Writes the sum for the first `out.len()` cells.
     pub fn finish(&self, weights: &Weights, out: &mut [f32]) {
         for (block, out) in out.chunks_mut(BLOCK_CELLS).enumerate() {
-            let mut values = [[0.0; 64]; 4];
-            for (vector, values) in values.iter_mut().enumerate() {
-                let (low, high) = (
-                    separate(&self.limbs[0].0[4 * block + vector]),
-                    separate(&self.limbs[1].0[4 * block + vector]),
-                );
-                for ((value, &low), &high) in
-                    values.iter_mut().zip(low.as_flattened()).zip(high.as_flattened())
-                {
-                    *value = (f64::from(low) + f64::from(high) * LIMB) * weights.unit
-                        + weights.intercept[vector % 2];
+            let mut values = [[0.0; 128]; 2];
+            for (line, values) in (2 * block..).zip(&mut values) {
+                let (low, high) = (separate(&self.limbs[0].0[line]), separate(&self.limbs[1].0[line]));
+                for (index, value) in values.iter_mut().enumerate() {
+                    let units =
+                        f64::from(low.as_flattened()[index]) + f64::from(high.as_flattened()[index]) * LIMB;
+                    *value = units * weights.unit + weights.intercept[index / 8 % 2];
                 }
             }
             for ((out, place), rest) in
@@ -125,14 +119,14 @@ impl WeightedSum {
 
     /// Starts a new sum.
     pub fn clear(&mut self) {
-        self.limbs.iter_mut().for_each(|sums| sums.0.fill([[0; 32]; 8]));
+        self.limbs.iter_mut().for_each(|sums| sums.0.fill([[0; 64]; 8]));
         self.overflow.fill(0.0);
     }
 }
 
 /// The kernel shifts without masking, so the sums for nibbles 1 and 2 also hold 16 times the next one's.
-fn separate(sums: &[Lanes; 8]) -> [[i32; 8]; 8] {
-    let mut sums: [[i32; 8]; 8] = bytemuck::cast(*sums);
+fn separate(sums: &[Line; 8]) -> [[i32; 16]; 8] {
+    let mut sums: [[i32; 16]; 8] = bytemuck::cast(*sums);
     for row in [1, 2, 5, 6] {
         let next = sums[row + 1];
         sums[row].iter_mut().zip(next).for_each(|(sum, next)| *sum = sum.wrapping_sub(next.wrapping_mul(16)));
@@ -142,9 +136,9 @@ fn separate(sums: &[Lanes; 8]) -> [[i32; 8]; 8] {
 
 /// Two columns, and their two weights side by side for each parity.
 struct Pair<'a> {
-    a: &'a Cells,
-    b: &'a Cells,
-    weights: [u32; 2],
+    a: &'a [Line; LINES],
+    b: &'a [Line; LINES],
+    weights: Line,
 }
 
 struct Weigh<'a> {
@@ -157,27 +151,29 @@ impl Kernel for Weigh<'_> {
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) {
-        for (vector, stored) in self.sums.0.iter_mut().enumerate() {
-            let mut sums = [isa.splat(0); 8];
-            for row in 0..8 {
-                sums[row] = isa.load(&stored[row]);
-            }
-            for Pair { a, b, weights } in self.pairs {
-                let weights = isa.splat(weights[vector % 2]);
-                let (a, b) = (&a.nibbles.as_flattened()[vector], &b.nibbles.as_flattened()[vector]);
-                let zipped = isa.zip16(isa.load(a), isa.load(b));
-                for half in 0..2 {
-                    let four = zipped[half];
-                    let lowest = isa.and(four, isa.splat(0x000f_000f));
-                    let shifted = [lowest, isa.shr16::<4>(four), isa.shr16::<8>(four), isa.shr16::<12>(four)];
-                    for nibble in 0..4 {
-                        let row = 4 * half + nibble;
-                        sums[row] = isa.add32(sums[row], isa.madd16(shifted[nibble], weights));
+        for (line, stored) in self.sums.0.iter_mut().enumerate() {
+            for part in 0..I::PARTS {
+                let mut sums = [isa.splat(0); 8];
+                for row in 0..8 {
+                    sums[row] = isa.load(&stored[row], part);
+                }
+                for Pair { a, b, weights } in self.pairs {
+                    let weights = isa.load(weights, part);
+                    let zipped = isa.zip16(isa.load(&a[line], part), isa.load(&b[line], part));
+                    for half in 0..2 {
+                        let four = zipped[half];
+                        let lowest = isa.and(four, isa.splat(0x000f_000f));
+                        let shifted =
+                            [lowest, isa.shr16::<4>(four), isa.shr16::<8>(four), isa.shr16::<12>(four)];
+                        for nibble in 0..4 {
+                            let row = 4 * half + nibble;
+                            sums[row] = isa.add_products(sums[row], shifted[nibble], weights);
+                        }
                     }
                 }
-            }
-            for row in 0..8 {
-                stored[row] = isa.store(sums[row]);
+                for row in 0..8 {
+                    isa.store(sums[row], &mut stored[row], part);
+                }
             }
         }
     }

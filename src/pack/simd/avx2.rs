@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{Isa, Kernel, Lanes, plain};
+use super::{Isa, Kernel, plain};
 
 /// Proof of AVX2, BMI1, BMI2 and POPCNT. `PDEP` says whether to use that instruction.
 #[derive(Clone, Copy, Debug)]
@@ -56,16 +56,6 @@ impl<const PDEP: bool> Isa for Avx2<PDEP> {
         madd8 = _mm256_maddubs_epi16,
         madd16 = _mm256_madd_epi16
     );
-
-    #[inline(always)]
-    fn load(self, lanes: &Lanes) -> __m256i {
-        bytemuck::cast(*lanes)
-    }
-
-    #[inline(always)]
-    fn store(self, vector: __m256i) -> Lanes {
-        bytemuck::cast(vector)
-    }
 
     #[inline(always)]
     fn shl16<const BITS: i32>(self, a: __m256i) -> __m256i {

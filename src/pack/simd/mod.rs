@@ -6,23 +6,36 @@
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
+mod avx512;
 #[cfg(target_arch = "aarch64")]
 #[allow(unsafe_code)]
 mod neon;
+mod nest;
 mod plain;
+mod planes;
 
 use std::sync::LazyLock;
 
-/// The 32 bytes of one vector, as they lie in memory. Wider lanes are little-endian.
+use bytemuck::Pod;
+
+pub use self::nest::{Nest, SLACK, Scratch, Slice, word};
+
+/// Half of a [`Line`].
 pub type Lanes = [u8; 32];
+/// A cache line, which is one vector or two. Lanes wider than a byte are little-endian.
+pub type Line = [u8; 64];
 
 /// An instruction set. Holding a value of it proves that the processor has it.
 pub trait Isa: Copy {
-    /// 256 bits in registers.
-    type Vector: Copy;
+    /// 256 or 512 bits in registers.
+    type Vector: Pod;
+    /// The bytes in a vector.
+    const WIDTH: usize = size_of::<Self::Vector>();
+    /// The vectors in a [`Line`].
+    const PARTS: usize = size_of::<Line>() / Self::WIDTH;
 
-    fn load(self, lanes: &Lanes) -> Self::Vector;
-    fn store(self, vector: Self::Vector) -> Lanes;
     fn and(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn xor(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     /// Shifts each 16-bit lane left.
@@ -37,8 +50,26 @@ pub trait Isa: Copy {
     fn madd8(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     /// Multiplies signed 16-bit lanes, and adds neighbouring products into 32-bit lanes.
     fn madd16(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
-    /// Alternates the 16-bit lanes of `a` and `b`: lanes 0–3 and 8–11 in one result, the rest in the other.
+    /// Alternates the 16-bit lanes of `a` and `b`: the first four of each eight, and then the rest.
     fn zip16(self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2];
+
+    /// Adds the result of [`madd16`](Self::madd16) to `sums`.
+    #[inline(always)]
+    fn add_products(self, sums: Self::Vector, a: Self::Vector, b: Self::Vector) -> Self::Vector {
+        self.add32(sums, self.madd16(a, b))
+    }
+
+    /// The ones in the first `length` bytes. [`SLACK`] more must be readable.
+    #[inline(always)]
+    fn ones(self, bytes: &[u8], length: usize) -> usize {
+        plain::ones(bytes, length)
+    }
+
+    /// Gives each cell of `blocks` the number of nested bitmaps that have its bit set.
+    #[inline(always)]
+    fn unnest(self, nest: Nest<'_>, scratch: &mut Scratch, blocks: &mut [[Lanes; 4]]) {
+        planes::unnest(self, nest, scratch, blocks);
+    }
 
     /// Moves the low bits of `bits`, in order, to the places of the ones in `mask`.
     #[inline(always)]
@@ -50,16 +81,22 @@ pub trait Isa: Copy {
     #[inline(always)]
     fn prefetch(self, _address: *const u8) {}
 
+    /// The `index`th vector of some bytes.
+    #[inline(always)]
+    fn load(self, bytes: &[u8], index: usize) -> Self::Vector {
+        bytemuck::pod_read_unaligned(&bytes[index * Self::WIDTH..][..Self::WIDTH])
+    }
+
+    /// Replaces the `index`th vector of some bytes.
+    #[inline(always)]
+    fn store(self, vector: Self::Vector, bytes: &mut [u8], index: usize) {
+        bytes[index * Self::WIDTH..][..Self::WIDTH].copy_from_slice(bytemuck::bytes_of(&vector));
+    }
+
     /// The same 32 bits in every 32-bit lane.
     #[inline(always)]
     fn splat(self, word: u32) -> Self::Vector {
-        self.load(&bytemuck::cast([word; 8]))
-    }
-
-    /// The wrapping sum of the 32-bit lanes.
-    #[inline(always)]
-    fn sum32(self, vector: Self::Vector) -> u32 {
-        bytemuck::cast::<Lanes, [u32; 8]>(self.store(vector)).into_iter().fold(0, u32::wrapping_add)
+        self.load(bytemuck::bytes_of(&[word; 16]), 0)
     }
 }
 
@@ -79,16 +116,23 @@ pub enum Level {
     Avx2(avx2::Avx2<true>),
     #[cfg(target_arch = "x86_64")]
     Avx2WithoutPdep(avx2::Avx2<false>),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(avx512::Avx512),
     #[cfg(target_arch = "aarch64")]
     Neon(neon::Neon),
 }
 
 impl Level {
-    /// The fastest level, or the plain one if `CTRLPACK_SIMD` is `plain`.
+    /// The fastest level. `CTRLPACK_SIMD=plain` or `avx2` sets a ceiling.
     pub fn best() -> Self {
         static BEST: LazyLock<Level> = LazyLock::new(|| {
-            let plain = std::env::var_os("CTRLPACK_SIMD").is_some_and(|value| value == "plain");
-            Level::available().pop().filter(|_| !plain).unwrap_or(Level::Plain)
+            let ceiling = std::env::var("CTRLPACK_SIMD").unwrap_or_default();
+            let allowed = |level: &Level| match level {
+                #[cfg(target_arch = "x86_64")]
+                Level::Avx512(_) if ceiling == "avx2" => false,
+                _ => ceiling != "plain",
+            };
+            Level::available().into_iter().rfind(allowed).unwrap_or(Level::Plain)
         });
         *BEST
     }
@@ -101,6 +145,8 @@ impl Level {
             avx2::Avx2::detect().map(Self::Avx2WithoutPdep),
             #[cfg(target_arch = "x86_64")]
             avx2::Avx2::detect().map(Self::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            avx512::Avx512::detect().map(Self::Avx512),
             #[cfg(target_arch = "aarch64")]
             neon::Neon::detect().map(Self::Neon),
         ];
@@ -114,6 +160,8 @@ impl Level {
             Self::Avx2(isa) => isa.run(kernel),
             #[cfg(target_arch = "x86_64")]
             Self::Avx2WithoutPdep(isa) => isa.run(kernel),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(isa) => isa.run(kernel),
             #[cfg(target_arch = "aarch64")]
             Self::Neon(isa) => kernel.run(isa),
         }

@@ -4,7 +4,7 @@ use std::arch::aarch64::*;
 
 use bytemuck::cast;
 
-use super::{Isa, Lanes};
+use super::Isa;
 
 /// Proof of NEON.
 #[derive(Clone, Copy, Debug)]
@@ -30,16 +30,6 @@ macro_rules! by_halves {
 
 impl Isa for Neon {
     type Vector = [uint16x8_t; 2];
-
-    #[inline(always)]
-    fn load(self, lanes: &Lanes) -> Self::Vector {
-        cast(*lanes)
-    }
-
-    #[inline(always)]
-    fn store(self, vector: Self::Vector) -> Lanes {
-        cast(vector)
-    }
 
     #[inline(always)]
     fn and(self, a: Self::Vector, b: Self::Vector) -> Self::Vector {

@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use bytemuck::cast;
 
-use super::{Isa, Kernel, Lanes};
+use super::{Isa, Kernel, word};
 
 #[cfg(target_endian = "big")]
 compile_error!("the kernels view bytes as little-endian lanes");
@@ -38,6 +38,16 @@ pub fn deposit(bits: u64, mask: u64) -> u64 {
     deposited
 }
 
+#[inline(always)]
+pub fn ones(bytes: &[u8], length: usize) -> usize {
+    let (words, tail) = (length / 8, length % 8);
+    let mut total = (word(bytes, words * 8) & ((1 << (8 * tail)) - 1)).count_ones() as usize;
+    for whole in &bytes.as_chunks::<8>().0[..words] {
+        total += u64::from_le_bytes(*whole).count_ones() as usize;
+    }
+    total
+}
+
 #[inline(never)]
 pub fn run<K: Kernel>(kernel: K) -> K::Output {
     kernel.run(Plain)
@@ -48,16 +58,6 @@ struct Plain;
 
 impl Isa for Plain {
     type Vector = [u16; 16];
-
-    #[inline]
-    fn load(self, lanes: &Lanes) -> Self::Vector {
-        cast(*lanes)
-    }
-
-    #[inline]
-    fn store(self, vector: Self::Vector) -> Lanes {
-        cast(vector)
-    }
 
     #[inline]
     fn and(self, a: Self::Vector, b: Self::Vector) -> Self::Vector {
