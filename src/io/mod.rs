@@ -20,8 +20,8 @@ pub mod manifest;
 pub mod peak_file;
 pub mod reads;
 pub mod sample;
-#[cfg(feature = "cli")]
-pub(crate) mod sample_sheet;
+#[doc(hidden)]
+pub mod sample_sheet;
 pub mod sites;
 #[doc(hidden)]
 pub mod table;

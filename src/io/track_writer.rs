@@ -24,6 +24,8 @@ pub const MAX_BIGWIG_CONTIGS: usize = u16::MAX as usize;
 /// The widths of the summaries that a browser draws when zoomed out.
 const ZOOMS: [u32; 6] = [1 << 12, 1 << 14, 1 << 16, 1 << 18, 1 << 20, 1 << 22];
 
+const REMEMBERED_BITS: u32 = 12;
+
 /// Writes bedGraph lines to `out`, which should be buffered. Errors call it `name`.
 pub fn bedgraph(
     out: &mut impl Write,
@@ -31,9 +33,21 @@ pub fn bedgraph(
     contigs: &Contigs,
     intervals: impl IntoIterator<Item = Result<(Region, f32)>>,
 ) -> Result<()> {
+    // Values repeat, and printing one costs more than the rest of its line.
+    let mut printed = vec![(0, "0".to_owned()); 1 << REMEMBERED_BITS];
+    let (mut first, mut last) = (itoa::Buffer::new(), itoa::Buffer::new());
     for interval in intervals {
         let (Region { contig, start, end }, value) = interval?;
-        writeln!(out, "{}\t{start}\t{end}\t{value}", contigs[contig].name).at(name)?;
+        let (bits, text) =
+            &mut printed[(value.to_bits().wrapping_mul(0x9e37_79b1) >> (32 - REMEMBERED_BITS)) as usize];
+        if *bits != value.to_bits() {
+            (*bits, *text) = (value.to_bits(), value.to_string());
+        }
+        for part in
+            [&contigs[contig].name, "\t", first.format(start), "\t", last.format(end), "\t", text, "\n"]
+        {
+            out.write_all(part.as_bytes()).at(name)?;
+        }
     }
     out.flush().at(name)
 }

@@ -61,7 +61,7 @@ pub fn trailer(header: &[u8], sections: &[Section]) -> Vec<u8> {
         out.extend((bytes.end - bytes.start).to_le_bytes());
     }
     out.extend((sections.len() as u32).to_le_bytes());
-    out.extend(crc32fast::hash(&[header, &out].concat()).to_le_bytes());
+    out.extend(libdeflater::crc32(&[header, &out].concat()).to_le_bytes());
     out.extend(END_MARKER);
     out
 }
@@ -78,7 +78,7 @@ pub fn parse_trailer(header: &[u8], tail: &[u8], size: u64) -> Result<Vec<Sectio
     let count = LE::read_u32(footer) as usize;
     let start = before.len().checked_sub(count * ENTRY_BYTES).filter(|_| count <= MAX_SECTIONS);
     let table = &before[start.ok_or_else(|| format!("{count} sections do not fit"))?..];
-    check(LE::read_u32(&footer[4..]), crc32fast::hash(&[header, table, &footer[..4]].concat()))?;
+    check(LE::read_u32(&footer[4..]), libdeflater::crc32(&[header, table, &footer[..4]].concat()))?;
 
     let mut sections: Vec<Section> = Vec::new();
     for entry in table.as_chunks::<ENTRY_BYTES>().0 {

@@ -42,7 +42,7 @@ impl Bytes {
         let section =
             sections.iter().find(|section| section.tag == tag).ok_or_else(|| damaged(&"it is missing"))?;
         let bytes = self.read(section.bytes.clone())?;
-        format::check(section.checksum, crc32fast::hash(&bytes)).map_err(|problem| damaged(&problem))?;
+        format::check(section.checksum, libdeflater::crc32(&bytes)).map_err(|problem| damaged(&problem))?;
         parse(&bytes).map_err(|problem| damaged(&problem))
     }
 }

@@ -214,7 +214,7 @@ impl Writer {
             }
             self.file.write_all(&bytes).at(&self.path)?;
             let end = start + bytes.len() as u64;
-            sections.push(Section { tag, checksum: crc32fast::hash(&bytes), bytes: start..end });
+            sections.push(Section { tag, checksum: libdeflater::crc32(&bytes), bytes: start..end });
             start = end;
         }
         self.file

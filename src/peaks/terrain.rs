@@ -131,16 +131,18 @@ impl Terrain {
         centres
             .iter()
             .for_each(|centre| observed[((centre - span.start) as u32 / grid.bin_size()) as usize] += 1.0);
-        let cell = |first: usize| {
+        let cell = |((values, ordinary), observed): ((&[[f32; 2]], &[f32]), &[f32])| {
             let mut cell = Cell::default();
-            for bin in first..values.len().min(first + cell_bins) {
-                cell.bases += ordinary[bin] * bin_size as f32;
-                cell.observed += ordinary[bin] * observed[bin];
-                cell.background += ordinary[bin] * (values[bin][0] + values[bin][1]);
+            for (([forward, reverse], ordinary), observed) in values.iter().zip(ordinary).zip(observed) {
+                cell.bases += ordinary * bin_size as f32;
+                cell.observed += ordinary * observed;
+                cell.background += ordinary * (forward + reverse);
             }
             cell
         };
-        let mut cells: Vec<Cell> = (0..values.len()).step_by(cell_bins).map(cell).collect();
+        let by_cell =
+            values.chunks(cell_bins).zip(ordinary.chunks(cell_bins)).zip(observed.chunks(cell_bins));
+        let mut cells: Vec<Cell> = by_cell.map(cell).collect();
         let cell_bases = cell_bins as Base * bin_size;
         let running = RunningSums::of(cells.iter().map(|cell| [cell.background, cell.bases]));
         let reaches = [5_000, 50_000].map(|reach| (reach / cell_bases) as usize);
@@ -174,9 +176,10 @@ impl Terrain {
     #[inline]
     fn before(&self, strand: usize, base: Base) -> f64 {
         let bins = (base - self.span.start) as f64 * self.bins_per_base;
-        let bin = (bins as usize).min(self.sums.len() - 2);
-        let (low, high) = (self.sums[bin][strand], self.sums[bin + 1][strand]);
-        low + (bins - bin as f64) * (high - low)
+        // Signed numbers convert in one instruction.
+        let bin = (bins as i32).min(self.sums.len() as i32 - 2).max(0);
+        let (low, high) = (self.sums[bin as usize][strand], self.sums[bin as usize + 1][strand]);
+        low + (bins - f64::from(bin)) * (high - low)
     }
 
     /// The background on each base of a window at `centre`, over both strands.
@@ -199,13 +202,12 @@ pub struct RunningSums(Vec<[f64; 2]>);
 
 impl RunningSums {
     pub fn of(values: impl ExactSizeIterator<Item = [f32; 2]>) -> Self {
-        let mut sums = Vec::with_capacity(values.len() + 1);
+        let mut sums = vec![[0.0; 2]; values.len() + 1];
         let mut sum = [0.0; 2];
-        sums.push(sum);
-        sums.extend(values.map(|[a, b]| {
+        for (after, [a, b]) in sums[1..].iter_mut().zip(values) {
             sum = [sum[0] + f64::from(a), sum[1] + f64::from(b)];
-            sum
-        }));
+            *after = sum;
+        }
         Self(sums)
     }
 

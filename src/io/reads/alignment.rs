@@ -4,16 +4,16 @@ use super::collect::Read;
 use crate::genome::{Position, Strand};
 use crate::pack::ReadTotals;
 
-const PAIRED: u16 = 0x1;
-const UNMAPPED: u16 = 0x4;
-const MATE_UNMAPPED: u16 = 0x8;
-const REVERSE: u16 = 0x10;
-const FIRST: u16 = 0x40;
-const LAST: u16 = 0x80;
-const SECONDARY: u16 = 0x100;
-const QC_FAILED: u16 = 0x200;
-const DUPLICATE: u16 = 0x400;
-const SUPPLEMENTARY: u16 = 0x800;
+const PAIRED: u32 = 0x1;
+const UNMAPPED: u32 = 0x4;
+const MATE_UNMAPPED: u32 = 0x8;
+const REVERSE: u32 = 0x10;
+const FIRST: u32 = 0x40;
+const LAST: u32 = 0x80;
+const SECONDARY: u32 = 0x100;
+const QC_FAILED: u32 = 0x200;
+const DUPLICATE: u32 = 0x400;
+const SUPPLEMENTARY: u32 = 0x800;
 
 /// The fields of a BAM, CRAM or SAM record that place it. Contigs and positions are −1 where there are none.
 #[derive(Clone, Copy)]
@@ -22,7 +22,8 @@ pub struct Alignment {
     pub start: i64,
     pub end: i64,
     pub mapq: u8,
-    pub flags: u16,
+    /// Wider than in the file, since reading 32 bits that were written as 16 stalls the processor.
+    pub flags: u32,
     pub mate_contig: i32,
     pub mate_start: i64,
     pub template_length: i64,
@@ -37,7 +38,7 @@ impl Alignment {
         ignore_flags: bool,
         totals: &mut ReadTotals,
     ) -> Option<(usize, Read)> {
-        self.flags &= if ignore_flags { REVERSE } else { u16::MAX };
+        self.flags &= if ignore_flags { REVERSE } else { u32::MAX };
         let place = usize::try_from(self.contig)
             .ok()
             .filter(|&contig| contig < contigs)
@@ -63,7 +64,7 @@ impl Alignment {
         None
     }
 
-    fn has(&self, any_of: u16) -> bool {
+    fn has(&self, any_of: u32) -> bool {
         self.flags & any_of != 0
     }
 

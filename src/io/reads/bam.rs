@@ -145,7 +145,7 @@ fn parse(record: &[u8]) -> Option<Alignment> {
         start,
         end: start + span.max(1),
         mapq: fixed[9],
-        flags: LE::read_u16(&fixed[14..]),
+        flags: LE::read_u16(&fixed[14..]).into(),
         mate_contig: LE::read_i32(&fixed[20..]),
         mate_start: LE::read_i32(&fixed[24..]).into(),
         template_length: LE::read_i32(&fixed[28..]).into(),

@@ -119,7 +119,7 @@ impl<'a, 'g> Collector<'a, 'g> {
     }
 
     /// Filters a read and keeps it. One that hangs over its contig's end is cut back to it.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, target: Option<Target>, read: Read) {
         let (totals, filters) = (&mut self.found.totals, self.options.filters);
         let dropped_by_flag = read.flagged_duplicate && filters.keep_dup != KeepDup::All;

@@ -81,7 +81,7 @@ fn through_htslib(mut reader: Reader, mut visit: impl FnMut(Alignment)) -> io::R
             start: record.pos(),
             end: record.reference_end(),
             mapq: record.mapq(),
-            flags: record.flags(),
+            flags: record.flags().into(),
             mate_contig: record.mtid(),
             mate_start: record.mpos(),
             template_length: record.insert_size(),

@@ -261,6 +261,8 @@ impl Reads {
 
 /// The items of a sorted list whose position lies in `span`.
 pub(crate) fn within<T>(sorted: &[T], span: Range<Position>, position: impl Fn(&T) -> Position) -> &[T] {
-    let rest = &sorted[sorted.partition_point(|item| position(item) < span.start)..];
-    &rest[..rest.partition_point(|item| position(item) < span.end)]
+    // Searching the whole list twice visits the same items, which are then in the cache.
+    let [start, end] =
+        [span.start, span.end].map(|bound| sorted.partition_point(|item| position(item) < bound));
+    &sorted[start..end.max(start)]
 }

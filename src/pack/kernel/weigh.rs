@@ -99,22 +99,7 @@ impl WeightedSum {
 
     /// Writes the sum for the first `out.len()` cells.
     pub fn finish(&self, weights: &Weights, out: &mut [f32]) {
-        for (block, out) in out.chunks_mut(BLOCK_CELLS).enumerate() {
-            let mut values = [[0.0; 128]; 2];
-            for (line, values) in (2 * block..).zip(&mut values) {
-                let (low, high) = (separate(&self.limbs[0].0[line]), separate(&self.limbs[1].0[line]));
-                for (index, value) in values.iter_mut().enumerate() {
-                    let units =
-                        f64::from(low.as_flattened()[index]) + f64::from(high.as_flattened()[index]) * LIMB;
-                    *value = units * weights.unit + weights.intercept[index / 8 % 2];
-                }
-            }
-            for ((out, place), rest) in
-                out.iter_mut().zip(SUM_OF_CELL).zip(&self.overflow[block * BLOCK_CELLS..])
-            {
-                *out = (values.as_flattened()[usize::from(place)] + rest) as f32;
-            }
-        }
+        self.level.run(Finish { sum: self, weights, out });
     }
 
     /// Starts a new sum.
@@ -124,12 +109,47 @@ impl WeightedSum {
     }
 }
 
+struct Finish<'a> {
+    sum: &'a WeightedSum,
+    weights: &'a Weights,
+    out: &'a mut [f32],
+}
+
+impl Kernel for Finish<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<I: Isa>(self, _: I) {
+        let Self { sum, weights, out } = self;
+        let blocks = out.chunks_mut(BLOCK_CELLS).zip(sum.overflow.as_chunks::<BLOCK_CELLS>().0);
+        for (block, (out, overflow)) in blocks.enumerate() {
+            let mut values = [[[0.0; 16]; 8]; 2];
+            for line in 0..2 {
+                let (low, high) = (&sum.limbs[0].0[2 * block + line], &sum.limbs[1].0[2 * block + line]);
+                for row in 0..8 {
+                    let (low, high) = (separate(low, row), separate(high, row));
+                    for lane in 0..16 {
+                        let units = f64::from(low[lane]) + f64::from(high[lane]) * LIMB;
+                        values[line][row][lane] = units * weights.unit + weights.intercept[lane / 8];
+                    }
+                }
+            }
+            for ((out, &place), rest) in out.iter_mut().zip(&SUM_OF_CELL).zip(overflow) {
+                *out = (values.as_flattened().as_flattened()[usize::from(place)] + rest) as f32;
+            }
+        }
+    }
+}
+
 /// The kernel shifts without masking, so the sums for nibbles 1 and 2 also hold 16 times the next one's.
-fn separate(sums: &[Line; 8]) -> [[i32; 16]; 8] {
-    let mut sums: [[i32; 16]; 8] = bytemuck::cast(*sums);
-    for row in [1, 2, 5, 6] {
-        let next = sums[row + 1];
-        sums[row].iter_mut().zip(next).for_each(|(sum, next)| *sum = sum.wrapping_sub(next.wrapping_mul(16)));
+#[inline(always)]
+fn separate(rows: &[Line; 8], row: usize) -> [i32; 16] {
+    let mut sums: [i32; 16] = bytemuck::cast(rows[row]);
+    if let 1 | 2 = row % 4 {
+        let next: [i32; 16] = bytemuck::cast(rows[row + 1]);
+        for lane in 0..16 {
+            sums[lane] = sums[lane].wrapping_sub(next[lane].wrapping_mul(16));
+        }
     }
     sums
 }

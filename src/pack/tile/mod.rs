@@ -24,7 +24,7 @@ pub fn slot(column: usize, strand: Strand) -> usize {
 /// The seed ties a block to its place, and is never zero, so that a zeroed directory cannot pass as empty.
 #[inline]
 fn checksum(tile: usize, block: usize, bytes: &[u8]) -> u32 {
-    let mut hasher = crc32fast::Hasher::new_with_initial((tile as u32) << 16 | (block as u32 + 1));
-    hasher.update(bytes);
-    hasher.finalize()
+    let mut crc = libdeflater::Crc::with_initial((tile as u32) << 16 | (block as u32 + 1));
+    crc.update(bytes);
+    crc.sum()
 }
