@@ -14,7 +14,7 @@ use super::alignment::Alignment;
 use crate::io::input::Input;
 
 /// The compressed bytes that are inflated while the records before them are visited.
-const BATCH_BYTES: u64 = 1 << 20;
+const BATCH_BYTES: u64 = 2 << 20;
 const BLOCK_HEADER_BYTES: usize = 18;
 const MAX_BLOCK_BYTES: usize = 1 << 16;
 /// A record's fixed fields, after its size.
@@ -78,7 +78,7 @@ impl Blocks {
         }
         let (mut rest, mut blocks, mut total) = (&self.compressed[..], Vec::new(), 0);
         // Runs of one base compress a thousandfold, so the output needs a bound of its own.
-        while rest.len() >= BLOCK_HEADER_BYTES && total < 8 * BATCH_BYTES as usize {
+        while rest.len() >= BLOCK_HEADER_BYTES && total < 4 * BATCH_BYTES as usize {
             let length = usize::from(LE::read_u16(&rest[16..])) + 1;
             if !is_usual_block(rest) || length < BLOCK_HEADER_BYTES + 8 {
                 return Err(damaged());
@@ -101,7 +101,7 @@ impl Blocks {
         let inflate = |inflater: &mut Decompressor, (block, out)| {
             inflater.gzip_decompress(block, out).map(drop).map_err(|_| damaged())
         };
-        jobs.into_par_iter().with_max_len(4).try_for_each_init(Decompressor::new, inflate)?;
+        jobs.into_par_iter().with_max_len(2).try_for_each_init(Decompressor::new, inflate)?;
         self.compressed.drain(..self.compressed.len() - rest.len());
         Ok(true)
     }
