@@ -120,6 +120,9 @@ impl Decode<'_> {
 
         // A scan takes one strand of each column in turn, and both strands of a column are about equally long.
         let upcoming = self.body.as_ptr().wrapping_add(2 * self.body.len());
+        // Undoing a block fetches a line of that chunk, which leaves most of it to be fetched for a short window.
+        (blocks.len()..self.body.len().div_ceil(64).min(32))
+            .for_each(|line| isa.prefetch(upcoming.wrapping_add(64 * line)));
         let nest = Nest { body, outer: slices[0], inner: &slices[1..levels], upcoming };
         isa.unnest(nest, scratch, &mut self.out.nibbles[blocks]);
         // The last block ran on into the next bitmap, which would show as counts past a short tile's end.
