@@ -2,7 +2,7 @@
 """Times ctrlpack beside its peers on the simulated full study, and prints the table of docs/benchmarks.md.
 
 The first run installs MACS3 and deepTools, for which it needs Python 3.12 or later, and simulates the study,
-which takes 12 GB of the work directory. samtools and gzip must be on the path.
+which takes 12 GB of the work directory. samtools, bedtools and gzip must be on the path.
 """
 
 import argparse
@@ -22,6 +22,18 @@ PEERS = ["macs3==3.1.0", "deeptools"]
 FULL_STUDY = "--controls 440 --cell-types 40 --megabases 3209.286 --contigs 24"
 # deepTools is compared on a tenth of the genome, to keep the run short.
 SMALL_STUDY = "--controls 1 --megabases 300"
+# Shapes that nothing was tuned on: how each is simulated, MACS3's genome size, and the flags that both get.
+SHAPES = {
+    "Deep yeast, 3 controls": (
+        "--megabases 12 --contigs 16 --reads-per-mb 400000 --controls 3",
+        "1.2e7",
+        "--nomodel --extsize 200",
+    ),
+    "Thin human, 3 controls": ("--megabases 3209 --contigs 24 --reads-per-mb 1000 --controls 3", "hs", ""),
+    "Paired reads, 60 controls, 300 Mb": ("--megabases 300 --paired", "3e8", "-f BAMPE"),
+    "`--broad`, 60 controls, 300 Mb": ("--megabases 300 --broad --sites-per-mb 3", "3e8", "--broad"),
+    "`-B --SPMR`, 60 controls, 300 Mb": ("--megabases 300", "3e8", "-B --SPMR"),
+}
 
 Row = tuple[str, str, str, bool]
 
@@ -186,6 +198,40 @@ def threads(bench: Bench) -> Iterator[Row]:
     yield "Two threads", figure, "within 10%", one / two >= 0.9 * 2 * one / copies
 
 
+def shapes(bench: Bench) -> Iterator[Row]:
+    for index, (name, (study, size, flags)) in enumerate(SHAPES.items()):
+        at = f"shape{index}"
+        bench.make(f"{at}/true_sites.bed", f"{bench.ctrlpack} simulate --outdir {at} --seed 9 {study}")
+        shared = f"callpeak -t {at}/ip.bam {flags} -g {size} --outdir out"
+        macs = bench.time(f"{bench.peers}/bin/macs3 {shared} -c {at}/matched_control.bam")
+        yield faster(name, bench.ours(f"{shared} --pack {at}/controls.cpk").wall, macs.wall, 2)
+
+
+def formats(bench: Bench) -> Iterator[Row]:
+    for name in ("ip", "matched_control"):
+        bam = f"small/{name}.bam"
+        bench.make(f"small/{name}.bed.gz", f"sh -c 'bedtools bamtobed -i {bam} | gzip > small/{name}.bed.gz'")
+    reads = "callpeak -t small/ip.bed.gz -c small/matched_control.bed.gz -f BED -g 3e8 --outdir out"
+    macs = bench.time(f"{bench.peers}/bin/macs3 {reads}")
+    yield faster("Gzipped BED, the matched control for both, 300 Mb", bench.ours(reads).wall, macs.wall, 2)
+    bench.make("small/ip.cram", "samtools view -O cram,no_ref -o small/ip.cram small/ip.bam")
+    ours, count = bench.ours("build small/ip.cram -o two.cpk"), bench.time("samtools view -c small/ip.cram")
+    figure = f"{ours.cpu:.2f} CPU s, {ours.cpu / count.cpu:.2f} times samtools' {count.cpu:.2f}"
+    yield "`build` from CRAM, 300 Mb", figure, "at most 1.25", ours.cpu <= 1.25 * count.cpu
+
+
+def cold(bench: Bench) -> Iterator[Row]:
+    def from_disk(command: str) -> float:
+        for path in (bench.work / "full").iterdir():
+            with path.open("rb") as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        return bench.once(f"{command} -t full/ip.bam --outdir out").wall
+
+    ours = from_disk(f"{bench.ctrlpack} call --pack full/controls.cpk")
+    macs = from_disk(f"{bench.peers}/bin/macs3 callpeak -c full/matched_control.bam")
+    yield faster("`call`, 440 controls, from a cold cache", ours, macs, 2)
+
+
 def main() -> None:
     all_parts: list[Callable[[Bench], Iterator[Row]]] = [
         calling,
@@ -196,6 +242,9 @@ def main() -> None:
         queries,
         fly,
         threads,
+        shapes,
+        formats,
+        cold,
     ]
     parts = {part.__name__: part for part in all_parts}
     parser = argparse.ArgumentParser(description=__doc__)

@@ -40,7 +40,11 @@ pub struct Mapped(Mmap);
 impl Mapped {
     pub fn new(file: &File) -> io::Result<Self> {
         // SAFETY: a pack is immutable; writers replace it by renaming, which leaves this mapping as it is.
-        Ok(Self(unsafe { Mmap::map(file) }?))
+        let map = unsafe { Mmap::map(file) }?;
+        // The kernel then reads ahead, caches and maps 2 MB at a time. One that cannot refuses, and does no harm.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::HugePage);
+        Ok(Self(map))
     }
 
     fn drop_pages(&self, start: usize, length: usize) -> io::Result<()> {
