@@ -72,7 +72,13 @@ impl<'a> Predictor<'a> {
         let tiles = bins.start / TILE_BINS..bins.end.div_ceil(TILE_BINS);
         let mut backgrounds: Vec<Background> =
             self.weights.iter().map(|_| [0, 1].map(|_| vec![0.0; tiles.len() * TILE_BINS])).collect();
-        self.fill(tiles.clone(), &mut backgrounds, |_, _| true, |value| value)?;
+        let mut cutters: Vec<_> =
+            backgrounds.as_flattened_mut().iter_mut().map(|values| values.chunks_mut(TILE_BINS)).collect();
+        let mut shares: Vec<(usize, Vec<&mut [f32]>)> =
+            tiles.map(|tile| (tile, cutters.iter_mut().flat_map(Iterator::next).collect())).collect();
+        self.fill(&mut shares, |_, out, fit, strand, values| {
+            out[2 * fit + strand as usize][..values.len()].copy_from_slice(values);
+        })?;
         for values in backgrounds.as_flattened_mut() {
             values.drain(..bins.start % TILE_BINS);
             values.truncate(bins.len());
@@ -80,32 +86,19 @@ impl<'a> Predictor<'a> {
         Ok(backgrounds)
     }
 
-    /// Writes each fit's background over whole `tiles` to `out`, in any form. Those of a fit that are
-    /// not `wanted` are not touched.
+    /// Sums some tiles in parallel, and has `keep` put each fit's values for each strand in that tile's place.
     pub(crate) fn fill<T: Send>(
         &self,
-        tiles: Range<usize>,
-        out: &mut [[Vec<T>; 2]],
-        wanted: impl Fn(usize, usize) -> bool + Sync,
-        convert: impl Fn(f32) -> T + Sync,
+        places: &mut [(usize, T)],
+        keep: impl Fn(usize, &mut T, usize, Strand, &[f32]) + Sync,
     ) -> Result<()> {
-        let mut cutters: Vec<_> =
-            out.as_flattened_mut().iter_mut().map(|values| values.chunks_mut(TILE_BINS)).collect();
-        let mut shares: Vec<(usize, Vec<&mut [T]>)> =
-            tiles.map(|tile| (tile, cutters.iter_mut().flat_map(Iterator::next).collect())).collect();
-        shares.par_chunks_mut(TILE_RUN).try_for_each(|run| {
+        places.par_chunks_mut(TILE_RUN).try_for_each(|run| {
             self.workers.with(|worker| {
-                run.iter_mut()
-                    .filter(|(tile, _)| (0..self.weights.len()).any(|fit| wanted(fit, *tile)))
-                    .try_for_each(|(tile, out)| {
-                        self.sum_tile(worker, *tile, |fit, strand, values| {
-                            let values = if wanted(fit, *tile) { values } else { &[] };
-                            out[2 * fit + strand as usize]
-                                .iter_mut()
-                                .zip(values)
-                                .for_each(|(out, &value)| *out = convert(value));
-                        })
+                run.iter_mut().try_for_each(|(tile, place)| {
+                    self.sum_tile(worker, *tile, |fit, strand, values| {
+                        keep(*tile, place, fit, strand, values)
                     })
+                })
             })
         })
     }

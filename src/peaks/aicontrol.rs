@@ -3,8 +3,9 @@
 use rayon::prelude::*;
 
 use super::calls::{self, Peak, Summit};
+use super::field::Field;
 use super::library::Library;
-use super::terrain::{Field, RunningSums};
+use super::terrain::RunningSums;
 use super::{Cutoff, Options};
 use crate::background::{Background, Fit, Predictor};
 use crate::error::Result;

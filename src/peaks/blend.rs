@@ -2,7 +2,8 @@
 
 use super::copy_number;
 use super::ends::{Base, Window};
-use super::terrain::{Field, SCALES, Terrain};
+use super::field::Field;
+use super::terrain::{SCALES, Terrain};
 
 /// The width of the second scale.
 const KILOBASE: Base = 1000;

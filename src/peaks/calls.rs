@@ -3,9 +3,9 @@
 use std::f64::consts::LN_10;
 
 use super::cross_correlation::{CrossCorrelation, FragmentLength};
+use super::field::Field;
 use super::library::Library;
 use super::null::Null;
-use super::terrain::Field;
 use super::{Cutoff, Model, Options};
 use crate::background::Fit;
 use crate::genome::{Position, Region};

@@ -1,13 +1,11 @@
-//! The ridge background: over the genome in little memory, and over one piece as running sums.
+//! The ridge background over one piece of the genome, as running sums.
 
 use std::ops::Range;
 
 use super::ends::{Base, Ends, Window, between};
+use super::field::Field;
 use super::library::{Library, positions, widened};
-use crate::background::{Background, Fit, Predictor};
-use crate::error::Result;
 use crate::genome::Region;
-use crate::pack::{TILE_BINS, tile_count};
 
 /// Coarse scales and copy number are worked out on cells of about this many bases.
 const CELL: u32 = 1000;
@@ -16,59 +14,6 @@ const MARGIN: Base = 260_000;
 
 /// The scales of the background: the tested window itself, 1 kb, 10 kb, 100 kb, and a constant.
 pub const SCALES: usize = 5;
-
-/// One IP's ridge background on each strand, as the upper halves of `f32`s: 0.2% is precise enough.
-pub struct Field {
-    strands: [Vec<u16>; 2],
-    /// Reads on each base of both strands, in the bins that were fitted.
-    pub mean: f64,
-    /// The share of that mean that comes from the controls, and not from the intercept.
-    pub from_controls: f64,
-    /// The variance that the controls' counting noise gives each read of their part.
-    pub noise: f64,
-}
-
-fn shorten(value: f32) -> u16 {
-    (value.to_bits().wrapping_add(0x8000) >> 16) as u16
-}
-
-impl Field {
-    /// Pass two, over the tiles in which any IP has reads.
-    pub fn predict(libraries: &[Library], fits: &[Fit], predictor: &Predictor<'_>) -> Result<Vec<Self>> {
-        let tiles = tile_count(libraries[0].grid());
-        let mut all: Vec<[Vec<u16>; 2]> =
-            libraries.iter().map(|_| [0, 1].map(|_| vec![0; tiles * TILE_BINS])).collect();
-        predictor.fill(
-            0..tiles,
-            &mut all,
-            |fit, tile| libraries[fit].column.may_hold_counts(tile),
-            shorten,
-        )?;
-        Ok(all
-            .into_iter()
-            .zip(libraries)
-            .zip(fits)
-            .map(|((strands, library), fit)| Self::new(strands, library, fit))
-            .collect())
-    }
-
-    pub fn from_background(background: Background, library: &Library, fit: &Fit) -> Self {
-        Self::new(background.map(|values| values.into_iter().map(shorten).collect()), library, fit)
-    }
-
-    fn new(strands: [Vec<u16>; 2], library: &Library, fit: &Fit) -> Self {
-        let controls: f64 = fit.used().iter().map(|&control| fit.contribution(control)).sum();
-        let variance: f64 =
-            fit.used().iter().map(|&control| fit.contribution(control) * fit.mean_weight(control)).sum();
-        // Too few reads leave nothing to fit, and then the plain mean serves.
-        let fitted =
-            2.0 * (controls + fit.mean_weight(fit.controls().len())) / f64::from(library.grid().bin_size());
-        let plain = library.reads.totals().kept.max(1) as f64 / library.covered_bases();
-        let mean = if fitted > plain / 100.0 { fitted } else { plain / 100.0 };
-        let from_controls = 2.0 * controls / f64::from(library.grid().bin_size()) / mean;
-        Self { strands, mean, from_controls, noise: if controls > 0.0 { variance / controls } else { 0.0 } }
-    }
-}
 
 /// About a kilobase of a [`Terrain`].
 #[derive(Clone, Copy, Default)]
@@ -109,11 +54,7 @@ impl Terrain {
         let span = widened(grid.span(bins.clone()), 0);
         let bin_size = Base::from(grid.bin_size());
 
-        let mut values: Vec<[f32; 2]> = (field.strands[0][bins.clone()]
-            .iter()
-            .zip(&field.strands[1][bins.clone()]))
-        .map(|(&forward, &reverse)| [forward, reverse].map(|short| f32::from_bits(u32::from(short) << 16)))
-        .collect();
+        let mut values = field.values(bins.clone());
         // The fit did not see the pile-ups, and may not reach them.
         for &(bin, due) in coverage.pile_ups_within(bins.clone()) {
             values[bin - bins.start].iter_mut().for_each(|value| *value = value.max(due / 2.0));
