@@ -38,6 +38,8 @@ lint: setup $(VENV)/installed
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	cargo clippy --release --locked --workspace --all-targets -- --deny warnings
 	cargo clippy --release --locked --no-default-features -- --deny warnings
+	cp Cargo.lock fuzz/
+	cargo clippy --release --manifest-path fuzz/Cargo.toml --target-dir target -- --deny warnings
 	! cargo tree --locked --no-default-features --edges no-dev | grep clang-sys
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check $(PYTHON_FILES)

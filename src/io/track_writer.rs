@@ -24,6 +24,7 @@ pub const MAX_BIGWIG_CONTIGS: usize = u16::MAX as usize;
 /// The widths of the summaries that a browser draws when zoomed out.
 const ZOOMS: [u32; 6] = [1 << 12, 1 << 14, 1 << 16, 1 << 18, 1 << 20, 1 << 22];
 
+/// The text of 2 to this power values is kept.
 const REMEMBERED_BITS: u32 = 12;
 
 /// Writes bedGraph lines to `out`, which should be buffered. Errors call it `name`.
@@ -247,5 +248,15 @@ mod tests {
         let mut text = Vec::new();
         bedgraph(&mut text, Path::new("-"), &contigs(), [on_a(0, 10, 2.0), on_a(20, 30, 0.1)]).unwrap();
         assert_eq!(text, b"a\t0\t10\t2\na\t20\t30\t0.1\n");
+    }
+
+    #[test]
+    fn bedgraph_prints_more_values_than_it_remembers() {
+        let (mut text, value) = (Vec::new(), |at: u32| (at % 9000) as f32 / 7.0);
+        bedgraph(&mut text, Path::new("-"), &contigs(), (0..20_000).map(|at| on_a(at, at + 1, value(at))))
+            .unwrap();
+        let expected: String =
+            (0..20_000).map(|at| format!("a\t{at}\t{}\t{}\n", at + 1, value(at))).collect();
+        assert!(text == expected.as_bytes());
     }
 }

@@ -250,6 +250,7 @@ fn threads_kernels_order_aliases_pooling_and_batches_do_not_change_the_result() 
     for script in [
         "ctrlpack call -t ip.bed --threads 7",
         "CTRLPACK_SIMD=plain ctrlpack call -t ip.bed",
+        "CTRLPACK_SIMD=avx2 ctrlpack call -t ip.bed",
         "ctrlpack call -t b.bed a.bed",
         "gzip < ip.bed | ctrlpack call -t -",
     ] {

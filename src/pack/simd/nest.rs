@@ -2,7 +2,7 @@
 
 use crate::pack::TILE_BINS;
 
-/// The bytes past a bitmap's end that may be read, and past a scratch buffer's that may be written.
+/// How far past its end a bitmap, or a level's cells, may be read.
 pub const SLACK: usize = 256;
 
 /// Two buffers, each with room for a byte for every cell.
