@@ -61,6 +61,17 @@ impl Tally {
         counts.resize(counts.len().max(count + 1), 0);
         counts[count] += 1;
     }
+
+    pub fn plus(mut self, other: Self) -> Self {
+        for (ours, theirs) in self.0.iter_mut().zip(other.0) {
+            for (mean, more) in theirs {
+                let counts = ours.entry(mean).or_default();
+                counts.resize(counts.len().max(more.len()), 0);
+                counts.iter_mut().zip(more).for_each(|(windows, more)| *windows += more);
+            }
+        }
+        self
+    }
 }
 
 impl Dispersion {

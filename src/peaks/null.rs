@@ -104,11 +104,12 @@ impl Null {
             null.blend = fit_blend(&observations, null.blend)?;
             drop(observations);
             observations = null.observe(sample, library, field);
-            let mut tally = Tally::default();
-            for seen in observations.iter().flatten().filter(|seen| !seen.beside_enriched) {
+            let add = |mut tally: Tally, seen: &Observation| {
                 tally.add(seen.expected.relief(), seen.expected.reads, seen.count);
-            }
-            null.dispersion.refit(&tally);
+                tally
+            };
+            let apart = observations.par_iter().flatten().filter(|seen| !seen.beside_enriched);
+            null.dispersion.refit(&apart.fold(Tally::default, add).reduce(Tally::default, Tally::plus));
         }
         let reading = |seen: &Observation| Reading { count: seen.count, mean: null.law(&seen.expected).mean };
         null.bumps = Bumps::estimate(&observations.par_iter().flatten().map(reading).collect::<Vec<_>>());
