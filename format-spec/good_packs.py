@@ -85,6 +85,7 @@ def study() -> tuple[Pack, dict[str, bytes]]:
         metadata={"lab": 'the "β" lab\t2', "celltype": "K562"},
         filters={"keep_dup": "3", "min_mapq": 30, "ignore_flags": True},
         reads={"records": sum(reads.values())} | reads,
+        one_per_base=True,
         sources=[{"file": "input.bam", "sha256": sha256(b"input").hexdigest()}],
     )
     contents: list[tuple[Json, dict[int, int], dict[int, int]]] = [

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::saturation;
 use crate::error::{Error, Result};
 use crate::genome::{Bin, Grid, Position, Region};
 use crate::pack::{Column, Query, Role, Strands};
@@ -43,6 +44,7 @@ impl Counts {
                 let sums = query.coarse(Region::whole(contigs, contig), factor as usize)?;
                 counts.extend(sums.column(0).iter().map(|&sum| sum as u32));
             }
+            saturation::restore(column, columns, &grid, &mut counts)?;
             Ok(counts)
         };
         let samples: Vec<Vec<u32>> = columns.par_iter().map(read).collect::<Result<_>>()?;

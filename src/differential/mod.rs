@@ -13,6 +13,7 @@ mod options;
 mod output;
 mod patterns;
 mod regions;
+mod saturation;
 mod scaling;
 mod tally;
 mod two_step;

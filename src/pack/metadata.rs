@@ -179,6 +179,9 @@ pub struct ColumnInfo {
     /// What became of its reads.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reads: Option<ReadTotals>,
+    /// Whether it counts single reads, at most one for each base and strand, so that deep peaks saturate.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub one_per_base: bool,
     /// The files that it came from.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<Origin>,

@@ -133,3 +133,23 @@ fn fulvestrant_removes_er_and_replicates_agree() {
         assert!(summary(&pair[..1], &pair[1..]).0.iter().sum::<u64>() <= 3);
     }
 }
+
+#[test]
+fn depth_alone_is_no_change_though_removing_duplicates_saturates_the_deeper_peaks() {
+    let dir = Dir::new();
+    for (seed, depth) in [(1, 10), (2, 10), (3, 1), (4, 1)] {
+        let (mut random, mut text) = (Xoshiro256PlusPlus::seed_from_u64(seed), String::new());
+        for read in 0..16_000 * depth {
+            let in_site = random.random_range(0..100) * SPACING + 10_450 + random.random_range(0..200);
+            let at = if read % 8 < 3 { in_site } else { random.random_range(0..100 * SPACING) };
+            writeln!(text, "chr1\t{at}\t{}\t.\t0\t{}", at + 50, ["+", "-"][random.random_range(0..2)])
+                .unwrap();
+        }
+        dir.write(&format!("{seed}.bed"), text);
+    }
+    dir.write("sizes", "chr1\t2000100\n").run("build 1.bed 2.bed 3.bed 4.bed --genome sizes -o p.cpk");
+    for samples in ["-t 1.bed 2.bed -c 3.bed 4.bed", "-t p.cpk:1 -c p.cpk:3 --normalize background"] {
+        let log = dir.log(&format!("diff {samples}"));
+        assert!(rows(&dir.read("NA_regions.bed")).len() <= 2, "{log}");
+    }
+}

@@ -165,6 +165,10 @@ impl Reads {
     pub fn bin(&self, mut info: ColumnInfo) -> Result<Column> {
         (info.filters, info.reads, info.sources) =
             (Some(self.filters), Some(self.totals), self.sources.clone());
+        let pairs: usize = self.contigs.iter().map(|reads| reads.pairs.len()).sum();
+        // A file with no stack at all may have had its duplicates removed before.
+        let unstacked = self.duplicate_limit == Some(1) || self.complexity.once == self.complexity.total;
+        info.one_per_base = unstacked && (2 * pairs as u64) < self.totals.kept;
         Column::from_fn(&self.grid, info, |strand, bins, cells| self.count(strand, bins, cells))
     }
 
