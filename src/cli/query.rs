@@ -4,10 +4,12 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 
 use super::console::{Console, STDOUT};
 use super::options::{self, Select};
-use crate::error::{Error, Result};
+use crate::error::{AtPath, Error, Result};
 use crate::genome::{Grid, Region};
 use crate::io::export::{Export, Rows};
 use crate::io::track_writer;
@@ -44,7 +46,7 @@ pub struct Arguments {
     #[arg(long, value_enum, ignore_case = true)]
     format: Option<Format>,
 
-    /// The file to write [default: standard output]
+    /// The file to write, gzipped if it ends in .gz [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 
@@ -62,13 +64,21 @@ enum Format {
     Npy,
 }
 
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+}
+
 impl Arguments {
     pub fn run(self, console: &Console) -> Result<()> {
         let pack = Pack::open_path_or_url(&self.pack)?;
         let (grid, columns) = (pack.grid(), self.select.columns(&pack, console)?);
         let output = self.output.as_deref().filter(|path| path.as_os_str() != "-");
-        let by_extension = || Format::from_str(output?.extension()?.to_str()?, true).ok();
-        let format = self.format.or_else(by_extension).unwrap_or(Format::Tsv);
+        let gzipped = output.is_some_and(|path| has_extension(path, "gz"));
+        let format =
+            self.format(output.map(|path| path.file_stem().filter(|_| gzipped).map_or(path, Path::new)))?;
+        if gzipped && format == Format::Bigwig {
+            return Err(Error::request("a bigWig is compressed already; name the output without .gz"));
+        }
         let rows = self.rows(grid)?;
         let mut regions = self.regions(grid, console)?;
         if format == Format::Bigwig {
@@ -90,11 +100,37 @@ impl Arguments {
         };
         options::refuse_to_replace(path, &[&self.pack, self.regions.as_ref().unwrap_or(&self.pack)])?;
         let mut staging = Staging::default();
+        let is_whole =
+            regions.iter().map(|region| u64::from(region.width())).sum::<u64>() == grid.contigs().bases();
         match format {
-            Format::Bigwig => track_writer::bigwig(&mut staging, path, grid.contigs(), export.intervals()?)?,
+            Format::Bigwig if is_whole => {
+                track_writer::bigwig(&mut staging, path, grid.contigs(), export.intervals()?)?;
+            }
+            Format::Bigwig if regions.is_empty() => {
+                return Err(Error::request("no region holds a base, and a bigWig cannot be empty"));
+            }
+            Format::Bigwig => {
+                track_writer::partial_bigwig(&mut staging, path, grid.contigs(), export.intervals()?)?
+            }
+            _ if gzipped => {
+                let mut encoder = GzEncoder::new(staging.create(path)?, Compression::default());
+                write(&mut BufWriter::new(&mut encoder), path)?;
+                encoder.finish().at(path)?;
+            }
             _ => write(&mut BufWriter::new(staging.create(path)?), path)?,
         }
         staging.commit()
+    }
+
+    /// The format that was asked for, or else the one that the output's `name` implies.
+    fn format(&self, name: Option<&Path>) -> Result<Format> {
+        let by_extension = || Format::from_str(name?.extension()?.to_str()?, true).ok();
+        match (self.format.or_else(by_extension), name) {
+            (None, Some(name)) if has_extension(name, "csv") => {
+                Err(Error::input(name, "the table is separated by tabs; name it .tsv, or add --format tsv"))
+            }
+            (format, _) => Ok(format.unwrap_or(Format::Tsv)),
+        }
     }
 
     fn rows(&self, grid: &Grid) -> Result<Rows> {

@@ -71,6 +71,29 @@ pub fn bigwig(
     contigs: &Contigs,
     intervals: impl IntoIterator<Item = Result<(Region, f32)>>,
 ) -> Result<()> {
+    // Each level costs memory for every contig, so a genome of short scaffolds gets few.
+    let mean_length = contigs.bases() / contigs.len().max(1) as u64;
+    let levels = ZOOMS.iter().filter(|&&zoom| u64::from(zoom) * 16 <= mean_length).count().max(1);
+    write_bigwig(staging, path, contigs, without_gaps(contigs, intervals.into_iter()), &ZOOMS[..levels])
+}
+
+/// Stages a bigWig of some regions. Other bases have no value, and there are no zoom levels.
+pub fn partial_bigwig(
+    staging: &mut Staging,
+    path: &Path,
+    contigs: &Contigs,
+    intervals: impl IntoIterator<Item = Result<(Region, f32)>>,
+) -> Result<()> {
+    write_bigwig(staging, path, contigs, intervals.into_iter(), &[])
+}
+
+fn write_bigwig(
+    staging: &mut Staging,
+    path: &Path,
+    contigs: &Contigs,
+    intervals: impl Iterator<Item = Result<(Region, f32)>>,
+    zooms: &[u32],
+) -> Result<()> {
     check_bigwig(contigs)?;
     let mut file = staging.create(path)?;
     file.rewind().map_err(|_| Error::input(path, "a bigWig cannot go to a pipe; name a file"))?;
@@ -78,14 +101,11 @@ pub fn bigwig(
     let sizes = contigs.iter().map(|contig| (contig.name.clone(), contig.length)).collect();
     let mut writer =
         BigWigWrite::new(Sink { file, position: 0, length: 0, failure: Arc::clone(&disk_failure) }, sizes);
-    // Each level costs memory for every contig, so a genome of short scaffolds gets few.
-    let mean_length = contigs.bases() / contigs.len() as u64;
-    let levels = ZOOMS.iter().filter(|&&zoom| u64::from(zoom) * 16 <= mean_length).count().max(1);
-    writer.options.manual_zoom_sizes = Some(ZOOMS[..levels].to_vec());
+    writer.options.manual_zoom_sizes = Some(zooms.to_vec());
     writer.options.inmemory = true;
 
     let mut stream_failure = None;
-    let values = without_gaps(contigs, intervals.into_iter()).map(|interval| match interval {
+    let values = intervals.map(|interval| match interval {
         Ok((Region { contig, start, end }, value)) => {
             Ok((Name(&contigs[contig].name), Value { start, end, value }))
         }

@@ -48,6 +48,11 @@ fn other_formats_hold_the_same_numbers() {
     dir.run("query p.cpk chr1:201-450 chr1:1-220 -o x.bw");
     let values = bigtools::BigWigRead::open_file(dir.path("x.bw")).unwrap().values("chr1", 0, 450).unwrap();
     assert_eq!([0, 100, 200, 449].map(|base| values[base]), [2.0, 0.0, 1.0, 1.0]);
+    dir.run("query p.cpk chr1:1-100 -o x.bw");
+    let values = bigtools::BigWigRead::open_file(dir.path("x.bw")).unwrap().values("chr1", 0, 450).unwrap();
+    assert!(values[99] == 2.0 && values[100..].iter().all(|value| value.is_nan()));
+    dir.shell("ctrlpack query p.cpk -o x.bedGraph.gz; gunzip x.bedGraph.gz");
+    assert_eq!(dir.read("x.bedGraph"), dir.run("query p.cpk --format bedgraph"));
 }
 
 #[test]
@@ -58,5 +63,6 @@ fn a_request_that_cannot_be_met_says_why() {
     dir.refuses("query p.cpk --exclude celltype=K562", &["celltype", "cell"]);
     dir.refuses("query p.cpk --bin-size 150", &["--bin-size", "100"]);
     dir.refuses("query p.cpk -o p.cpk", &["also an input"]);
+    dir.refuses("query p.cpk -o x.csv", &["x.csv", "tabs"]);
     dir.refuses("info a.bed", &["a.bed", "not a control pack"]);
 }
