@@ -35,7 +35,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     genome: Option<PathBuf>,
 
-    /// Accept hg38 matrices that stop well before the genome's end
+    /// Accept a matrix that stops well before the end of hg38, or of the other strand
     #[arg(long)]
     allow_short: bool,
 

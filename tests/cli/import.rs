@@ -59,6 +59,8 @@ fn every_count_keeps_its_row_and_a_straddling_row_goes_to_its_first_contig() {
         dir.run("import aicontrol f r --genome g.sizes -o a.cpk");
         assert!(Strand::BOTH.map(|strand| cells_of(&open(&dir, "a.cpk").columns(), strand)) == strands);
     }
+    dir.write("cut", &dir.bytes("r")[..100_006]);
+    dir.refuses("import aicontrol f cut --genome g.sizes -o a.cpk", &["cut: ", "cut short", "--allow-short"]);
     dir.run("verify a.cpk");
     let table = dir.run("query a.cpk a:900001 tiny b:1-100");
     let spans: Vec<_> = rows(&table).iter().map(|row| row[..3].join(" ")).collect();

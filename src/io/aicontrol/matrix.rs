@@ -15,6 +15,8 @@ use crate::pack::MAX_CONTROLS;
 
 /// Even, so that no two-byte token is split between reads.
 const READ_BYTES: usize = 1 << 15;
+/// One strand may end earlier than the other by this share of the rows, or by this many tokens.
+const UNEVEN_ENDS: (f64, f64) = (0.05, 5000.0);
 const TAR_MAGIC: &[u8] = b"ustar";
 const TAR_MAGIC_END: usize = 262;
 
@@ -32,6 +34,7 @@ pub struct Matrix<'a> {
     bytes: Vec<u8>,
     tokens: Vec<u16>,
     next_token: usize,
+    tokens_read: u64,
     /// The cells that have been handed out, and those that the tokens used so far stand for.
     delivered: u64,
     decoded: u64,
@@ -72,6 +75,7 @@ impl<'a> Matrix<'a> {
             bytes,
             tokens,
             next_token: 0,
+            tokens_read: 0,
             delivered: 0,
             decoded: 0,
         })
@@ -115,7 +119,7 @@ impl<'a> Matrix<'a> {
     }
 
     /// Reads the rest of the file, which must end with the genome.
-    pub fn finish(mut self) -> Result<()> {
+    pub fn finish(&mut self) -> Result<()> {
         let rows = *self.rows.end();
         self.skip_to(rows)?;
         if self.decoded > self.delivered || self.has_token()? {
@@ -130,6 +134,20 @@ impl<'a> Matrix<'a> {
         io::copy(self.stream.get_mut(), &mut io::sink())
             .map(drop)
             .map_err(|source| self.input.read_error(source))
+    }
+
+    /// Checks that this finished matrix does not stop where the other strand's still has many counts to come.
+    pub fn check_reaches(&self, other: &Self) -> Result<()> {
+        let missing = 1.0 - self.decoded as f64 / other.decoded as f64;
+        if missing > UNEVEN_ENDS.0 && missing * other.tokens_read as f64 > UNEVEN_ENDS.1 {
+            let [ours, theirs] = [self, other].map(|matrix| matrix.decoded.div_ceil(self.columns as u64));
+            let problem = format!(
+                "the matrix stops at bin {ours} and the other strand's at {theirs}, so it is probably cut short; \
+                 download it again, or give --allow-short if the rest is empty"
+            );
+            return Err(Error::input(self.input.name(), problem));
+        }
+        Ok(())
     }
 
     fn skip_to(&mut self, row: u64) -> Result<()> {
@@ -175,6 +193,7 @@ impl<'a> Matrix<'a> {
             false => self.tokens.extend(self.bytes.iter().map(|&byte| u16::from(byte))),
         }
 
+        self.tokens_read += self.tokens.len() as u64;
         let (ended, rows) = (self.tokens.is_empty(), self.decoded.div_ceil(self.columns as u64));
         let problem = if (self.wide && !half_token.is_empty())
             || (ended && self.archived && self.stream.limit() > 0)

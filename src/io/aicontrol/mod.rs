@@ -31,7 +31,7 @@ pub struct Panel<'a> {
     pub matrices: [&'a Path; 2],
     /// A table with an `id` and any metadata for each control, in the order of the matrices' columns.
     pub metadata: Option<&'a Path>,
-    /// Accept an hg38 panel that stops well before the genome's end, as a file that was cut short does.
+    /// Accept a matrix that stops well before hg38's end or the other strand's, as a file that was cut short does.
     pub allow_short: bool,
 }
 
@@ -76,6 +76,9 @@ pub fn import(
     }
     let ends = rayon::join(|| forward.finish(), || reverse.finish());
     ends.0.and(ends.1)?;
+    if !panel.allow_short {
+        forward.check_reaches(&reverse).and(reverse.check_reaches(&forward))?;
+    }
     writer.finish()
 }
 
