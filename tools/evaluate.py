@@ -18,7 +18,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-SEEDS = (21, 22, 23)
+SEEDS = (31, 32, 33)
 MEGABASES = 40
 # A peak finds a site if it covers it, give or take this many bases.
 SLACK = 50

@@ -19,8 +19,13 @@ const POOLED_CONTROLS: usize = 8;
 const SAMPLED_TILES: usize = 64;
 /// A stretch without reads where this many were due is no accident.
 const MISSING_READS: f32 = 20.0;
+/// Covered stretches of fewer bases, on average, are islands.
+const ISLAND: usize = 20_000;
 /// A bin of the pool is a pile-up at this many times its mean, plus this many reads.
 const PILE_UP: (f32, f32) = (12.0, 10.0);
+/// Bins wider than a pile-up dilute it, so the fold falls with their width, but only this far.
+const PILE_UP_BASES: f32 = 200.0;
+const LEAST_FOLD: f32 = 3.0;
 /// A bin of the IP is a clear peak at this many times its expectation, plus this many reads.
 const PEAK: (f32, f32) = (5.0, 5.0);
 /// Taking a bin out of YᵀY costs the square of the number of controls. Above this many, bins where the
@@ -49,6 +54,14 @@ struct Depths {
     pool: f32,
 }
 
+#[derive(Clone, Copy)]
+struct Rules {
+    depths: Depths,
+    /// Whether a long stretch without reads is uncovered.
+    gaps_count: bool,
+    few_controls: bool,
+}
+
 impl Coverage {
     /// Surveys an IP against its controls, which are on its grid.
     pub fn survey(ip: &Column, controls: &[Column], blacklist: &[Region]) -> Result<Self> {
@@ -57,16 +70,19 @@ impl Coverage {
         let grid = &**Column::common_grid(&columns)?;
         let readers = Pool::new(|| Reader::new(&columns));
         let occupied: Vec<usize> = (0..tile_count(grid)).filter(|&tile| ip.may_hold_counts(tile)).collect();
-        let depths = Depths::measure(&occupied, &readers)?;
-
-        let survey_run = |run: &[usize]| {
-            let survey = |reader: &mut Reader, tile| {
-                Ok(TileSurvey::of(tile, reader.load(tile)?, depths, controls.len() <= FEW_CONTROLS))
+        let survey_all = |gaps_count: bool| {
+            let depths = Depths::measure(&occupied, &readers, gaps_count)?;
+            let rules = Rules { depths, gaps_count, few_controls: controls.len() <= FEW_CONTROLS };
+            let survey = |reader: &mut Reader, tile| Ok(TileSurvey::of(tile, reader.load(tile)?, rules));
+            let survey_run = |run: &[usize]| -> Result<Vec<_>> {
+                readers.with(|reader| run.iter().map(|&tile| survey(reader, tile)).collect())
             };
-            readers.with(|reader| run.iter().map(|&tile| survey(reader, tile)).collect::<Result<Vec<_>>>())
+            occupied.par_chunks(TILE_RUN).map(survey_run).collect::<Result<Vec<_>>>()
         };
-        let surveys: Vec<Vec<TileSurvey>> =
-            occupied.par_chunks(TILE_RUN).map(survey_run).collect::<Result<_>>()?;
+        let mut surveys = survey_all(true)?;
+        if are_islands(surveys.iter().flatten(), grid) {
+            surveys = survey_all(false)?;
+        }
 
         let mut coverage = Self {
             uncovered: bitvec![1; grid.bins()],
@@ -110,6 +126,15 @@ impl Coverage {
     }
 }
 
+/// Whether only small islands are covered. They are then the peaks of an IP that has next to no background.
+fn are_islands<'a>(surveys: impl Iterator<Item = &'a TileSurvey>, grid: &Grid) -> bool {
+    let (mut bins, mut covered, mut gaps) = (0, 0, 0);
+    for TileSurvey { masks: [uncovered, ..], gaps: own, .. } in surveys {
+        (bins, covered, gaps) = (bins + uncovered.len(), covered + uncovered.count_zeros(), gaps + own);
+    }
+    2 * covered < bins && covered < gaps * ISLAND.div_ceil(grid.bin_size() as usize).max(2)
+}
+
 fn contigs_without_reads<'a>(
     grid: &Grid,
     with_reads: impl Iterator<Item = &'a usize>,
@@ -120,15 +145,15 @@ fn contigs_without_reads<'a>(
 }
 
 impl Depths {
-    /// The IP's depth is taken between reads at most 10 kb apart, so that empty stretches do not thin it.
-    fn measure(occupied: &[usize], readers: &Pool<'_, Reader<'_>>) -> Result<Self> {
+    /// If `gaps_count`, the depths are taken between reads at most 10 kb apart, so that gaps do not thin them.
+    fn measure(occupied: &[usize], readers: &Pool<'_, Reader<'_>>, gaps_count: bool) -> Result<Self> {
         let (mut bins, mut ip, mut pool) = (0.0f64, 0.0f64, 0.0f64);
         for &tile in occupied.iter().step_by(occupied.len().div_ceil(SAMPLED_TILES).max(1)) {
             readers.with(|reader| {
                 let counts = reader.load(tile)?;
                 let window = (10_000 / counts.grid.bin_size() as usize).clamp(1, TILE_BINS);
                 for (own, pooled) in counts.ip.chunks(window).zip(counts.pool.chunks(window)) {
-                    if own.iter().any(|&count| count > 0.0) {
+                    if !gaps_count || own.iter().any(|&count| count > 0.0) {
                         bins += own.len() as f64;
                         ip += f64::from(own.iter().sum::<f32>());
                         pool += f64::from(pooled.iter().sum::<f32>());
@@ -145,15 +170,19 @@ struct TileSurvey {
     tile: usize,
     /// Uncovered, pile-ups, excluded.
     masks: [BitVec; 3],
+    /// The number of uncovered stretches.
+    gaps: usize,
     pile_up_heights: Vec<(Bin, f32)>,
     contigs_with_reads: Vec<usize>,
 }
 
 impl TileSurvey {
-    fn of(tile: usize, Counts { grid, ip, pool }: Counts<'_>, depths: Depths, few_controls: bool) -> Self {
+    fn of(tile: usize, Counts { grid, ip, pool }: Counts<'_>, rules: Rules) -> Self {
+        let Rules { depths, gaps_count, few_controls } = rules;
         let [mut uncovered, mut pile_ups, mut excluded] = [0, 1, 2].map(|_| bitvec![0; ip.len()]);
         let to_ip = if depths.pool > 0.0 { depths.ip / depths.pool } else { 0.0 };
-        let is_piled = |pooled: f32| pooled > PILE_UP.0 * depths.pool + PILE_UP.1;
+        let piled_fold = (PILE_UP.0 * PILE_UP_BASES / grid.bin_size() as f32).clamp(LEAST_FOLD, PILE_UP.0);
+        let is_piled = |pooled: f32| pooled > piled_fold * depths.pool + PILE_UP.1;
         let is_peak = |own: f32, pooled: f32| {
             (own > PEAK.0 * depths.ip + PEAK.1) & (own > PEAK.0 * pooled * to_ip + PEAK.1)
         };
@@ -167,11 +196,13 @@ impl TileSurvey {
                 }
             }
         }
-        for gap in gaps(ip) {
+        let mut uncovered_gaps = 0;
+        for gap in gaps(if gaps_count { ip } else { &[] }) {
             // It is uncovered if its length, or the controls' reads in it, make it improbable.
             let due = pool[gap.clone()].iter().sum::<f32>() * to_ip;
             if due.max(gap.len() as f32 * depths.ip) >= MISSING_READS {
                 uncovered[gap.clone()].fill(true);
+                uncovered_gaps += 1;
                 if few_controls || due >= MISSING_READS {
                     excluded[gap].fill(true);
                 }
@@ -189,7 +220,13 @@ impl TileSurvey {
             (grid.contig_of(bins.start)..=grid.contig_of(bins.end - 1)).filter(has_reads).collect();
         let pile_up_heights =
             pile_ups.iter_ones().map(|cell| (bins.start + cell, pool[cell] * to_ip)).collect();
-        Self { tile, masks: [uncovered, pile_ups, excluded], pile_up_heights, contigs_with_reads }
+        Self {
+            tile,
+            masks: [uncovered, pile_ups, excluded],
+            gaps: uncovered_gaps,
+            pile_up_heights,
+            contigs_with_reads,
+        }
     }
 }
 

@@ -4,17 +4,21 @@ use rayon::prelude::*;
 
 use super::Response;
 use crate::error::Result;
-use crate::genome::Strand;
+use crate::genome::{Position, Strand};
 use crate::pack::{Column, Gram, Parity};
 use crate::stats::least_squares::Solver;
 
 /// The paper's penalty. Real panels are well conditioned, so it does little.
 const RIDGE: f64 = 1e-5;
 
-/// A control that alone leaves less than this share of the IP's counting noise must share its reads,
-const SHARED_NOISE: f64 = 0.6;
-/// if there are enough reads to tell.
+/// Independent libraries cannot predict an IP's counting noise. Controls that leave less than this share of it
+/// hold the IP's reads: the first at any depth, and the second where removing duplicates has not lowered it.
+const SHARED_NOISE: [f64; 2] = [0.6, 0.85];
+/// With fewer reads, or fewer cells, the noise is not known that well.
 const ENOUGH_READS: f64 = 1000.0;
+const ENOUGH_CELLS: f64 = 5000.0;
+/// A part of the IP, such as one of its lanes, gets a weight near 1.
+const PART_WEIGHT: f64 = 0.7;
 
 /// The weights of the controls for one IP.
 #[derive(Clone, Debug)]
@@ -33,10 +37,31 @@ pub struct Fit {
 impl Fit {
     /// `gram` is that of the controls, the IP and the intercept.
     pub(super) fn solve(controls: &[Column], response: &Response, gram: &Gram) -> Result<Self> {
+        let ip = response.column.info();
+        let allowed = (0..controls.len()).filter(|control| !response.withheld.contains(control));
+        let (mut same_as_ip, mut used): (Vec<_>, Vec<_>) =
+            allowed.partition(|&control| ip.total() > 0 && controls[control].info().digest == ip.digest);
+        let least = least_residual(gram, response.column.grid().bin_size());
+        loop {
+            let (fit, residual) = Self::on(controls, used, gram)?;
+            let own_noise = |&control: &usize| fit.contribution(control) * fit.mean_weight(control);
+            let suspect = fit.used.iter().copied().max_by(|a, b| own_noise(a).total_cmp(&own_noise(b)));
+            let Some(suspect) = suspect.filter(|_| least.is_some_and(|least| residual < least)) else {
+                same_as_ip.sort_unstable();
+                return Ok(Self { same_as_ip, ..fit });
+            };
+            let parts: Vec<usize>;
+            (parts, used) = fit
+                .used
+                .iter()
+                .partition(|&&control| control == suspect || fit.mean_weight(control) > PART_WEIGHT);
+            same_as_ip.extend(parts);
+        }
+    }
+
+    /// The fit on the `used` controls, and its sum of squared residuals, out of sample.
+    fn on(controls: &[Column], used: Vec<usize>, gram: &Gram) -> Result<(Self, f64)> {
         let (ip, ones) = (controls.len(), controls.len() + 1);
-        let allowed = (0..ip).filter(|control| !response.withheld.contains(control));
-        let (same_as_ip, used): (Vec<_>, Vec<_>) =
-            allowed.partition(|&control| is_the_ip(&controls[control], control, &response.column, gram));
         let predictors = [&used[..], &[ones]].concat();
 
         let halves = Strand::BOTH.map(|strand| Parity::BOTH.map(|parity| (strand, parity)));
@@ -62,15 +87,16 @@ impl Fit {
         let (reads, cells) = (gram.total(ip, ones) as f64, (gram.total(ones, ones) as f64).max(1.0));
         let spread = gram.total(ip, ip) as f64 - reads * reads / cells;
         let share = |of: f64| if of > 0.0 { ((spread - residual) / of).clamp(0.0, 1.0) } else { 0.0 };
-        Ok(Self {
+        let fit = Self {
             controls: controls.to_vec(),
             means: (0..ip).map(|control| gram.total(control, ones) as f64 / cells).collect(),
             explained: share(spread),
             explained_beyond_noise: share(spread - reads),
             weights,
             used,
-            same_as_ip,
-        })
+            same_as_ip: Vec::new(),
+        };
+        Ok((fit, residual))
     }
 
     /// The controls that were given, used or not.
@@ -114,13 +140,14 @@ impl Fit {
     }
 }
 
-/// Whether a control is the IP, perhaps under other filters. No independent library predicts counting noise.
-fn is_the_ip(control: &Column, index: usize, ip: &Column, gram: &Gram) -> bool {
+/// The smallest sum of squared residuals that controls without the IP's reads could leave, if that can be told.
+fn least_residual(gram: &Gram, bin_size: Position) -> Option<f64> {
     let (own, ones) = (gram.size() - 2, gram.size() - 1);
-    let sum = |a, b| gram.total(a, b) as f64;
-    let residual = sum(own, own) - sum(own, index).powi(2) / sum(index, index).max(1.0);
-    // One read for each position makes counts binomial, with less noise than Poisson's.
-    let noise = sum(own, ones) - sum(own, own) / f64::from(ip.grid().bin_size());
-    (ip.info().total() > 0 && control.info().digest == ip.info().digest)
-        || (noise >= ENOUGH_READS && residual < SHARED_NOISE * noise)
+    let [reads, squares, cells] =
+        [(own, ones), (own, own), (ones, ones)].map(|(a, b)| gram.total(a, b) as f64);
+    // One read for each position makes counts binomial, with less noise than Poisson's: by this much if a bin's
+    // bases are alike, and by more if they are not.
+    let spared = squares / f64::from(bin_size);
+    let sharp = if cells < ENOUGH_CELLS { 0.0 } else { SHARED_NOISE[1] * (reads - 3.0 * spared) };
+    (reads - spared >= ENOUGH_READS).then(|| sharp.max(SHARED_NOISE[0] * (reads - spared)))
 }

@@ -7,14 +7,16 @@ use super::terrain::{SCALES, Terrain};
 
 /// The width of the second scale.
 const KILOBASE: Base = 1000;
+/// Bins up to this wide show the shape of a pile-up well enough.
+const FINE_BIN: Base = 200;
 /// A cell tells of the IP's level only if the controls have this share of their usual reads in it.
 const INFORMATIVE: f64 = 0.3;
 
 /// How far below the usual level the controls can bring a window's expectation.
 const FLOOR_DIP: f64 = 0.25;
-/// The controls' height is certain this many standard deviations below its estimate, and this share of it is
-/// taken to show in the IP.
-const DOUBT: f64 = 2.0;
+/// The controls' height counts from this many standard deviations above nothing, in full by degrees, and this share
+/// of it is taken to show in the IP.
+const DOUBT: f64 = 2.25;
 const CERTAIN_SHARE: f64 = 0.75;
 /// Undoing more shrinkage than this would blow up weights that are mere noise.
 const LEAST_SHARE: f64 = 0.1;
@@ -34,6 +36,8 @@ pub struct Expected {
     pub reads: f64,
     /// What an ordinary window nearby expects.
     pub usual: f64,
+    /// What a pile-up could give that bins are too wide to place.
+    hidden: f64,
 }
 
 impl Expected {
@@ -44,7 +48,7 @@ impl Expected {
 
     /// Controls that are empty may only have had shorter reads, so emptiness is no promise of a low mean.
     pub fn floor(&self) -> f64 {
-        self.usual * (1.0 - FLOOR_DIP * self.relief().min(1.0))
+        self.hidden.max(self.usual * (1.0 - FLOOR_DIP * self.relief().min(1.0)))
     }
 }
 
@@ -115,9 +119,20 @@ impl<'a> Expectation<'a> {
         // Least squares shrinks noisy controls toward the mean, tall pile-ups too. Where the controls leave no
         // doubt, their full height counts.
         let share = field.from_controls.clamp(LEAST_SHARE, 1.0);
-        let of_controls = (rates[0] - (1.0 - share) * field.mean).max(0.0) * width;
-        let certain = (of_controls - DOUBT * (field.noise * of_controls).sqrt()) / share;
-        let piled = certain / width * to_reads * self.blend.iter().sum::<f64>() * CERTAIN_SHARE;
-        Expected { scales, reads: blended.max(piled), usual: self.usual_rate(cell) * width }
+        let of_controls = |rate: f64, bases: f64| (rate - (1.0 - share) * field.mean).max(0.0) * bases;
+        let in_ip = |reads: f64| {
+            let certain = (reads - DOUBT * DOUBT * field.noise) / share;
+            certain / width * to_reads * self.blend.iter().sum::<f64>() * CERTAIN_SHARE
+        };
+        // A wide bin hides where its reads lie, so all that the bins around have in excess may be in the window.
+        let hidden = (terrain.bin_size > FINE_BIN).then(|| {
+            let around = window.resized(window.width() + 2 * terrain.bin_size);
+            let bases = around.width() as f64;
+            let (reads, usual) = (of_controls(terrain.rate(centre, around), bases), of_controls(far, bases));
+            in_ip(reads - usual - DOUBT * (field.noise * usual).sqrt() + of_controls(far, width))
+        });
+        let (reads, usual) =
+            (blended.max(in_ip(of_controls(rates[0], width))), self.usual_rate(cell) * width);
+        Expected { scales, reads, usual, hidden: hidden.unwrap_or(0.0) }
     }
 }

@@ -212,7 +212,8 @@ fn by_low_quantile<'a>(terrain: &'a Terrain, field: &'a Field, null: &Null) -> E
     let lows: Vec<Option<f32>> = ratios.windows(WIDE_BLOCKS).map(low).collect();
     let level = |block: usize| {
         let holding = lows.iter().take(block + 1).skip((block + 1).saturating_sub(WIDE_BLOCKS));
-        holding.flatten().copied().reduce(f32::max).unwrap_or(overall).min(CEILING * overall)
+        let level = holding.flatten().copied().reduce(f32::max).unwrap_or(overall);
+        if level > CEILING * overall { overall } else { level }
     };
     let levels: Vec<f32> = (0..ratios.len()).map(level).collect();
     expectation.set_levels((0..cells.len()).map(|cell| levels[cell / block_cells]).collect());

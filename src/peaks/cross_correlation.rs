@@ -11,7 +11,7 @@ use crate::io::reads::{Reads, within};
 const MIN_SHIFT: i64 = -500;
 const MAX_SHIFT: i64 = 1500;
 /// The longest fragment that is looked for.
-const MAX_LENGTH: i64 = 700;
+const MAX_LENGTH: i64 = 1000;
 /// The length that is assumed where the reads show none.
 const FALL_BACK: Position = 200;
 /// Stretches of this many bases are sampled evenly, until they hold about this many pairs of nearby reads.

@@ -26,6 +26,8 @@ const TIGHT: [f64; 2] = [0.03, 0.25];
 const OPEN: std::ops::Range<usize> = 3..8;
 /// Counts with a tail below this are left out.
 const TRUNCATION: f64 = 0.01;
+/// Beyond this, what scatters is the IP's sites over next to no background, and the truncation follows them up.
+const MOST_DISPERSION: f64 = 2.0;
 
 /// Where a relief lies among the strata.
 fn position(relief: f64) -> f64 {
@@ -134,6 +136,7 @@ fn most_probable(groups: &[(f64, Vec<f64>)], prior: Scatter, spreads: [f64; 2], 
         let better = moves
             .into_iter()
             .map(|step| [point[0] + step[0], point[1] + step[1]])
+            .filter(|next| next[1] <= MOST_DISPERSION.ln())
             .map(|next| (posterior(next), next))
             .find(|&(value, _)| value > best + 1e-3);
         match better {

@@ -7,7 +7,7 @@ use bitvec::prelude::*;
 use super::cross_correlation::{CrossCorrelation, FragmentLength};
 use super::ends::{Base, Ends, Window};
 use super::{Ip, Model, Options, broad};
-use crate::background::{Coverage, Response};
+use crate::background::{Coverage, Fit, Response};
 use crate::error::{Error, Result};
 use crate::genome::{Grid, Position, Region};
 use crate::io::reads::{Reads, within};
@@ -15,6 +15,8 @@ use crate::pack::{Column, ColumnInfo};
 
 /// The genome is shared among threads in pieces of at most this many bases.
 const PIECE: Position = 8_000_000;
+/// The widest bins that the default test takes.
+const MAX_BIN_SIZE: Position = 2000;
 /// Pairs further apart than this are taken as single reads.
 pub const MAX_FRAGMENT: u16 = 2000;
 
@@ -64,6 +66,12 @@ impl Library {
         if options.blacklist.iter().any(|region| region.contig >= reads.grid().contigs().len()) {
             return Err(Error::request("the blacklist is on another genome"));
         }
+        if options.model == Model::Narrow && reads.grid().bin_size() > MAX_BIN_SIZE {
+            return Err(Error::request(format!(
+                "bins of {} bases would hide the controls' artefacts; narrow peaks need a pack with bins of at most {MAX_BIN_SIZE}",
+                reads.grid().bin_size()
+            )));
+        }
         let column = reads.bin(ColumnInfo::sample("IP"))?;
         let coverage = Coverage::survey(&column, controls, &options.blacklist)?;
         let cross_correlation = CrossCorrelation::measure(&reads, &coverage);
@@ -85,6 +93,20 @@ impl Library {
             library.domains = broad::first_guess(&library, controls)?;
         }
         Ok(library)
+    }
+
+    /// Whether the fit found the IP's reads among the controls, where its peaks have passed for their pile-ups.
+    pub fn was_misled(&self, fit: &Fit) -> bool {
+        fit.same_as_ip().any(|control| control.info().digest != self.column.info().digest)
+    }
+
+    /// Starts over without those controls, if there were any.
+    pub fn prepare_again(self, fit: &Fit, options: &Options) -> Result<Self> {
+        if !self.was_misled(fit) {
+            return Ok(self);
+        }
+        let used: Vec<Column> = fit.used().iter().map(|&control| fit.controls()[control].clone()).collect();
+        Self::prepare(self.reads, &used, self.withheld, options)
     }
 
     /// What the ridge is to fit. The paper's test fits every bin that is not blacklisted.

@@ -50,14 +50,21 @@ pub fn call(
 ) -> Result<Vec<Calls>> {
     options.check()?;
     progress.begin("Binning", 0);
-    let (controls, libraries) = Library::prepare_all(controls, ips, options)?;
+    let (controls, mut libraries) = Library::prepare_all(controls, ips, options)?;
     let Some(grid) = libraries.first().map(|library| library.reads.grid().clone()) else {
         return Ok(Vec::new());
     };
 
-    let responses = libraries.iter().map(|library| library.response(options)).collect::<Vec<_>>();
-    let fits = background::fit(&controls, &responses, progress)?;
-    drop(responses);
+    let fit = |libraries: &[Library]| {
+        let responses: Vec<_> = libraries.iter().map(|library| library.response(options)).collect();
+        background::fit(&controls, &responses, progress)
+    };
+    let mut fits = fit(&libraries)?;
+    if libraries.iter().zip(&fits).any(|(library, fit)| library.was_misled(fit)) {
+        let again = |(library, fit): (Library, _)| library.prepare_again(fit, options);
+        libraries = libraries.into_iter().zip(&fits).map(again).collect::<Result<_>>()?;
+        fits = fit(&libraries)?;
+    }
 
     progress.begin("Summing the background", 0);
     let predictor = Predictor::new(&grid, &fits);

@@ -31,6 +31,7 @@ pub struct Cell {
 pub struct Terrain {
     /// The first base, and the last one's successor.
     pub span: Range<Base>,
+    pub bin_size: Base,
     bins_per_base: f64,
     /// Each strand's background before each bin.
     sums: Vec<[f64; 2]>,
@@ -97,6 +98,7 @@ impl Terrain {
             (RunningSums::of(values.into_iter()).0, library.reads.reverse_inset().into());
         Self {
             span,
+            bin_size,
             bins_per_base: 1.0 / bin_size as f64,
             sums,
             reverse_inset,

@@ -435,3 +435,60 @@ fn real_ips_give_peaks_and_real_controls_few() {
     ));
     assert!(peaks(&dir, "NA").len() >= 20);
 }
+
+/// A hundred reads at each of twenty places, 70 kb apart from `first` on.
+fn sites_from(first: i64) -> String {
+    (0..20).map(|index| site("c", first + 70_030 * index, 100)).collect()
+}
+
+/// Whether the peaks are those twenty places, with at most two more.
+fn finds_sites_from(dir: &Dir, first: i64) -> bool {
+    let peaks = peaks(dir, "NA");
+    let found = |index: i64| peaks.iter().any(|peak| (peak.3 - first - 70_030 * index).abs() < 100);
+    (0..20).all(found) && peaks.len() <= 22
+}
+
+#[test]
+fn lanes_of_the_ip_among_the_controls_are_left_out_and_named() {
+    let (dir, flat) = flat_study();
+    dir.write("ip.bed", flat + &sites_from(20_000));
+    dir.shell("awk '{ print > \"lane\" NR % 3 \".bed\" }' ip.bed");
+    for lanes in [&["lane0", "lane1", "lane2"][..], &["lane1"]] {
+        let log = dir.log(&format!("{CALL} -t ip.bed -c {}.bed", lanes.join(".bed ")));
+        assert!(lanes.iter().all(|lane| log.contains(&format!("left out control {lane},"))), "{log}");
+        assert!(log.contains("against 3 controls") && finds_sites_from(&dir, 20_000), "{log}");
+    }
+}
+
+#[test]
+fn an_ip_with_no_background_has_its_peaks() {
+    let (dir, _) = flat_study();
+    dir.write("ip.bed", sites_from(20_000)).run(&format!("{CALL} -t ip.bed"));
+    assert!(finds_sites_from(&dir, 20_000));
+}
+
+#[test]
+fn artefacts_that_one_control_shares_are_no_peaks_at_any_bin_size() {
+    let (dir, flat) = flat_study();
+    dir.write("ip.bed", flat + &sites_from(20_000) + &sites_from(50_000));
+    let artefact =
+        |index: i64| draws(index as u64, 150, 180).map(move |offset| 49_910 + 70_030 * index + offset);
+    dir.write("c1.bed", dir.read("c1.bed") + &reads("c", (0..20).flat_map(artefact)));
+    for bin_size in [100, 500, 1000] {
+        dir.run(&format!("build c1.bed --genome g --bin-size {bin_size} -o controls.cpk"));
+        dir.run(&format!("{CALL} -t ip.bed"));
+        assert!(finds_sites_from(&dir, 20_000), "{bin_size}: {:?}", peaks(&dir, "NA"));
+    }
+    dir.run("build c1.bed --genome g --bin-size 5000 -o controls.cpk");
+    dir.refuses(&format!("{CALL} -t ip.bed"), &["5000", "at most 2000"]);
+}
+
+#[test]
+fn a_wide_domain_above_any_gain_is_called() {
+    let (dir, flat) = flat_study();
+    dir.write("ip.bed", flat + &reads("c", draws(5, 15_000, 500_000).map(|offset| 400_000 + offset)));
+    dir.run(&format!("{CALL} -t ip.bed --broad"));
+    let text = dir.read("NA_peaks.broadPeak");
+    let width = |row: &Vec<&str>| row[2].parse::<i64>().unwrap() - row[1].parse::<i64>().unwrap();
+    assert!((490_000..510_000).contains(&rows(&text).iter().map(width).sum::<i64>()), "{text}");
+}

@@ -167,7 +167,9 @@ fn summarise(name: &str, calls: &Calls, console: &Console) {
         LengthSource::Given => "as given",
         LengthSource::Pairs => "the median of the pairs",
         LengthSource::CrossCorrelation => "from the strand cross-correlation",
-        LengthSource::FallBack => "a fall-back, since the strands show no shift; set it with --extsize",
+        LengthSource::FallBack => {
+            "a fall-back, since the strands show no shift up to 1,000; set it with --extsize"
+        }
     };
     console.note(format!("{name}: fragment length {}, {source}", calls.fragment_length().bases));
     let fit = calls.fit();
