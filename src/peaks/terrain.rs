@@ -73,18 +73,19 @@ impl Terrain {
         centres
             .iter()
             .for_each(|centre| observed[((centre - span.start) as u32 / grid.bin_size()) as usize] += 1.0);
-        let cell = |((values, ordinary), observed): ((&[[f32; 2]], &[f32]), &[f32])| {
-            let mut cell = Cell::default();
-            for (([forward, reverse], ordinary), observed) in values.iter().zip(ordinary).zip(observed) {
-                cell.bases += ordinary * bin_size as f32;
-                cell.observed += ordinary * observed;
-                cell.background += ordinary * (forward + reverse);
-            }
-            cell
-        };
         let by_cell =
             values.chunks(cell_bins).zip(ordinary.chunks(cell_bins)).zip(observed.chunks(cell_bins));
-        let mut cells: Vec<Cell> = by_cell.map(cell).collect();
+        let mut cells: Vec<Cell> = by_cell
+            .map(|((values, ordinary), observed)| {
+                let mut cell = Cell::default();
+                for (([forward, reverse], ordinary), observed) in values.iter().zip(ordinary).zip(observed) {
+                    cell.bases += ordinary * bin_size as f32;
+                    cell.observed += ordinary * observed;
+                    cell.background += ordinary * (forward + reverse);
+                }
+                cell
+            })
+            .collect();
         let cell_bases = cell_bins as Base * bin_size;
         let running = RunningSums::of(cells.iter().map(|cell| [cell.background, cell.bases]));
         let reaches = [5_000, 50_000].map(|reach| (reach / cell_bases) as usize);
