@@ -145,7 +145,7 @@ def narrow(bench: Bench) -> None:
             by_us = ours.add(rows(bench.call(study / "ip.bed", study / "controls.cpk")), sites)
             by_them = theirs.add(rows(bench.call_macs(study, flags)), sites)
             errors += [(by_us[site], by_them[site]) for site in by_us.keys() & by_them.keys()]
-        summits = [statistics.median(side) for side in zip(*errors, strict=True)]
+        summits = [f"{statistics.median(side):g}" for side in zip(*errors, strict=True)]
         lines.append(
             [
                 name,
