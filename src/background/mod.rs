@@ -10,6 +10,7 @@ mod coverage;
 mod gather;
 mod predict;
 mod products;
+mod shared_reads;
 mod solve;
 
 use bitvec::vec::BitVec;

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::Response;
+use super::{Response, shared_reads};
 use crate::error::Result;
 use crate::genome::{Position, Strand};
 use crate::pack::{Column, Gram, Parity};
@@ -11,8 +11,9 @@ use crate::stats::least_squares::Solver;
 /// The paper's penalty. Real panels are well conditioned, so it does little.
 const RIDGE: f64 = 1e-5;
 
-/// Independent libraries cannot predict an IP's counting noise. Controls that leave less than this share of it
-/// hold the IP's reads: the first at any depth, and the second where removing duplicates has not lowered it.
+/// Independent libraries cannot predict an IP's counting noise, which shows shared reads even in deep libraries.
+/// Controls that leave less than this share of it hold the IP's reads: the first at any depth, and the second
+/// where removing duplicates has not lowered it.
 const SHARED_NOISE: [f64; 2] = [0.6, 0.85];
 /// With fewer reads, or fewer cells, the noise is not known that well.
 const ENOUGH_READS: f64 = 1000.0;
@@ -39,8 +40,10 @@ impl Fit {
     pub(super) fn solve(controls: &[Column], response: &Response, gram: &Gram) -> Result<Self> {
         let ip = response.column.info();
         let allowed = (0..controls.len()).filter(|control| !response.withheld.contains(control));
+        let shares_reads = shared_reads::find(&response.column, controls)?;
+        let is_copy = |control: usize| ip.total() > 0 && controls[control].info().digest == ip.digest;
         let (mut same_as_ip, mut used): (Vec<_>, Vec<_>) =
-            allowed.partition(|&control| ip.total() > 0 && controls[control].info().digest == ip.digest);
+            allowed.partition(|&control| shares_reads[control] || is_copy(control));
         let least = least_residual(gram, response.column.grid().bin_size());
         loop {
             let (fit, residual) = Self::on(controls, used, gram)?;

@@ -125,6 +125,21 @@ fn the_ip_itself_is_left_out_even_under_other_filters() {
 }
 
 #[test]
+fn a_small_lane_a_larger_pool_and_a_half_shared_library_are_left_out() {
+    let parts = libraries(&[0.03, 0.17, 0.2, 1.0, 0.2, 0.03, 0.4, 3.0]);
+    let pooled = |members: &[usize]| {
+        let cell = |strand: usize, bin: usize| members.iter().map(|&part| parts[part][strand][bin]).sum();
+        [0, 1].map(|strand| (0..BINS).map(|bin| cell(strand, bin)).collect())
+    };
+    let ip = &columns(&[pooled(&[0, 1, 2])])[0];
+    let independent = [&[5][..], &[6], &[7]];
+    for shared in [&[0][..], &[0, 1, 2, 3], &[0, 1, 4]] {
+        let controls = columns(&independent.into_iter().chain([shared]).map(pooled).collect::<Vec<_>>());
+        assert_eq!(shared_reads::find(ip, &controls).unwrap(), [false, false, false, true], "{shared:?}");
+    }
+}
+
+#[test]
 fn stripped_stretches_and_pile_ups_are_found() {
     let mut counts = libraries(&[1.0, 0.5]);
     counts[1].iter_mut().for_each(|cells| cells[3000..3500].fill(0));

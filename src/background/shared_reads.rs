@@ -1,0 +1,76 @@
+//! Finding the controls that share reads with an IP: its lanes, or a library that it was drawn from.
+//!
+//! Take the cells in which one library has a read, and let nₖ of them hold k reads of another. If the two are
+//! independent, those counts are a mixture of Poissons, whatever biases they share, and so n₀ ≥ n₁² / 2n₂ by the
+//! Cauchy–Schwarz inequality. Shared reads move cells from n₀ to n₁, and break that bound.
+
+use crate::error::Result;
+use crate::genome::{Position, Strand};
+use crate::pack::scan::{Cells, Cursor};
+use crate::pack::{Column, TILE_BINS, tile_count};
+
+/// Tiles are sampled until the IP has had reads in this many cells, or there have been this many.
+const ENOUGH_CELLS: u32 = 20_000;
+const MOST_TILES: usize = 32;
+/// Libraries share reads if n₀ is under this part of its bound, taken this many standard errors low.
+const SHORTFALL: f64 = 0.75;
+const ERRORS: f64 = 3.0;
+/// Without duplicates, counts are not Poisson in cells that have few bases to fill. So the bins must be this wide,
+/// and this share of the cells must be in n₁, which in deep libraries holds only barely mappable ones.
+const LEAST_BIN_SIZE: Position = 20;
+const LEAST_SINGLES: f64 = 0.05;
+
+/// For each control, whether it shares reads with the IP. Libraries too deep to leave cells empty do not show it.
+pub fn find(ip: &Column, controls: &[Column]) -> Result<Vec<bool>> {
+    let grid = ip.grid();
+    if grid.bin_size() < LEAST_BIN_SIZE {
+        return Ok(vec![false; controls.len()]);
+    }
+    let columns = [controls, std::slice::from_ref(ip)].concat();
+    let (mut cursor, mut cells) = (Cursor::new(&columns), Box::<Cells>::default());
+    let mut read = |tile, column, strand, counts: &mut [u32]| {
+        cursor.decode(tile, column, strand, &mut cells).map(|()| cells.copy_to(0..TILE_BINS, counts))
+    };
+    let occupied: Vec<usize> = (0..tile_count(grid)).filter(|&tile| ip.may_hold_counts(tile)).collect();
+    let (mut own, mut other) = (vec![0; TILE_BINS], vec![0; TILE_BINS]);
+    let mut tallies = vec![[Tally::default(); 2]; controls.len()];
+    for &tile in occupied.iter().step_by(occupied.len().div_ceil(MOST_TILES).max(1)) {
+        for strand in Strand::BOTH {
+            read(tile, controls.len(), strand, &mut own)?;
+            for (control, [given_ip, given_control]) in tallies.iter_mut().enumerate() {
+                read(tile, control, strand, &mut other)?;
+                given_ip.add(&own, &other);
+                given_control.add(&other, &own);
+            }
+        }
+        if tallies.first().is_none_or(|[given_ip, _]| given_ip.cells >= ENOUGH_CELLS) {
+            break;
+        }
+    }
+    Ok(tallies.iter().map(|both| both.iter().any(Tally::shows_sharing)).collect())
+}
+
+/// The cells in which one library has reads, and those of them in which another has 0, 1 and 2.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    cells: u32,
+    holding: [u32; 3],
+}
+
+impl Tally {
+    fn add(&mut self, given: &[u32], counted: &[u32]) {
+        for (&given, &count) in given.iter().zip(counted) {
+            self.cells += u32::from(given > 0);
+            for (cells, reads) in self.holding.iter_mut().zip(0..) {
+                *cells += u32::from((given > 0) & (count == reads));
+            }
+        }
+    }
+
+    fn shows_sharing(&self) -> bool {
+        let [none, one, two] = self.holding.map(f64::from);
+        let moved = |count: f64, errors: f64| (count.sqrt() + errors / 2.0).max(0.0).powi(2);
+        let bound = moved(one, -ERRORS).powi(2) / (2.0 * moved(two, ERRORS));
+        one >= LEAST_SINGLES * f64::from(self.cells) && moved(none, ERRORS) < SHORTFALL * bound
+    }
+}
