@@ -31,7 +31,7 @@ pub(super) fn add(
         let track = if mappability.is_some() {
             "and for mappability"
         } else {
-            "but not for mappability, which the pack lacks"
+            "but not for mappability: the pack has no track of that name"
         };
         notes.push(format!("Adjusting for the signal of {} controls, {track}", controls.len()));
     }
@@ -49,9 +49,8 @@ fn fill(
     field: fn(&mut Gene) -> &mut Option<f64>,
     notes: &mut Vec<String>,
 ) {
-    let known = values.iter().flatten().count();
-    let mean = values.iter().flatten().sum::<f64>() / known as f64;
-    let missing = loci.located().count() - known;
+    let mean = values.iter().flatten().sum::<f64>() / values.iter().flatten().count() as f64;
+    let missing = loci.located().filter(|&(gene, _)| values[gene].is_none()).count();
     if missing > 0 {
         notes.push(format!("{missing} genes have no {what}, and are given the mean"));
     }

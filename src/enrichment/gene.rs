@@ -13,6 +13,8 @@ pub struct Gene {
     pub entrez: Option<String>,
     /// The sum of last − first base over the pieces of its locus; 0 if it has none.
     pub length: u64,
+    /// Whether it lies where the peaks or the pack do not reach, and so enters no test.
+    pub left_out: bool,
     /// The share of its locus that reads can be mapped to.
     pub mappability: Option<f64>,
     /// log10 of the controls' reads for each kilobase of its locus.

@@ -18,6 +18,7 @@ mod loci;
 mod method;
 mod models;
 mod options;
+mod scope;
 mod signal;
 mod tables;
 
@@ -62,6 +63,7 @@ pub fn enrich(options: &Options, progress: &dyn Progress) -> Result<Enrichment> 
 
     let mut loci = Loci::load(options, &files, &mut notes)?;
     let assignments = assign::assign(&mut peaks, &mut loci, method, options, &mut notes)?;
+    scope::narrow(&mut loci, &assignments, options, &mut notes);
     covariates::add(&mut loci, options, progress, &mut notes)?;
 
     let mut databases = Vec::new();

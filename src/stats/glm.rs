@@ -94,7 +94,9 @@ pub struct Fit {
     pub parameters: Parameters,
     /// The log-likelihood, without the penalty or the terms that hold no parameter.
     pub ln_likelihood: f64,
-    /// What the penalty takes from it.
+    /// The ridge on each coefficient.
+    pub ridge: Vec<f64>,
+    /// What that takes from the log-likelihood.
     pub penalty: f64,
     /// How far the penalised log-likelihood rose from the start.
     pub gain: f64,
@@ -145,10 +147,22 @@ pub fn fit(rows: &Rows, family: &Family, ridge: &[f64], start: &Parameters) -> R
             None => {
                 let gain = (here.objective() - first).max(0.0);
                 let Trial { parameters, ln_likelihood, penalty, .. } = here;
-                return Ok(Fit { parameters, ln_likelihood, penalty, gain, information });
+                return Ok(Fit {
+                    parameters,
+                    ln_likelihood,
+                    ridge: ridge.to_vec(),
+                    penalty,
+                    gain,
+                    information,
+                });
             }
         }
     }
+}
+
+/// The log-likelihood of some parameters, as in a [`Fit`].
+pub fn ln_likelihood(rows: &Rows, family: &Family, parameters: &Parameters) -> f64 {
+    Trial::new(rows, family, &[], parameters.clone()).ln_likelihood
 }
 
 /// The likelihood and its derivatives at one value of the parameters.

@@ -25,7 +25,7 @@ const ROUNDS: usize = 2;
 pub fn fit(rows: &Rows, family: &Family, terms: &[Range<usize>], start: &Parameters) -> Result<Fit> {
     let mut ridge = vec![0.0; start.coefficients.len()];
     terms.iter().for_each(|term| ridge[term.clone()].fill(1.0));
-    let mut best = Candidate::new(rows, family, ridge, start)?;
+    let mut best = Candidate::new(rows, family, &ridge, start)?;
     for _ in 0..if terms.len() > 1 { ROUNDS } else { 1 } {
         for term in terms.iter().filter(|term| !term.is_empty()) {
             best = best.descend(rows, family, term)?;
@@ -35,14 +35,13 @@ pub fn fit(rows: &Rows, family: &Family, terms: &[Range<usize>], start: &Paramet
 }
 
 struct Candidate {
-    ridge: Vec<f64>,
     fit: Fit,
     score: f64,
 }
 
 impl Candidate {
-    fn new(rows: &Rows, family: &Family, ridge: Vec<f64>, start: &Parameters) -> Result<Self> {
-        let fit = glm::fit(rows, family, &ridge, start)?;
+    fn new(rows: &Rows, family: &Family, ridge: &[f64], start: &Parameters) -> Result<Self> {
+        let fit = glm::fit(rows, family, ridge, start)?;
         let penalised = ridge.iter().enumerate().filter(|(_, lambda)| **lambda > 0.0);
         // Both leave out what does not depend on λ: for UBRE, the freedom of the unpenalised model.
         let complexity = match family {
@@ -52,7 +51,7 @@ impl Candidate {
                 fit.penalty + (fit.information.ln_determinant() - prior) / 2.0
             }
         };
-        Ok(Self { ridge, score: complexity - fit.ln_likelihood, fit })
+        Ok(Self { score: complexity - fit.ln_likelihood, fit })
     }
 
     /// Newton's method on one term's ln λ.
@@ -61,9 +60,9 @@ impl Candidate {
         let mut fall = f64::INFINITY;
         for _ in 0..MAX_STEPS {
             let moved = |step: f64| {
-                let mut ridge = self.ridge.clone();
+                let mut ridge = self.fit.ridge.clone();
                 ridge[term.clone()].iter_mut().for_each(|lambda| *lambda *= step.exp());
-                Self::new(rows, family, ridge, &self.fit.parameters)
+                Self::new(rows, family, &ridge, &self.fit.parameters)
             };
             let (below, above) = (moved(-PROBE)?.score, moved(PROBE)?.score);
             let slope = (above - below) / (2.0 * PROBE);

@@ -36,6 +36,9 @@ impl Loci {
         }
         let contigs = genome.map_or_else(|| guess_contigs(&all), Ok).map_err(|e| Error::input(path, e))?;
         let kept = choose(&all, biotypes, databases).map_err(|problem| Error::input(path, problem))?;
+        if kept.len() < all.len() {
+            notes.push(format!("Left out {} genes for their type; see --biotypes", all.len() - kept.len()));
+        }
 
         let mut genes = IndexMap::new();
         let (mut pieces, mut starts, mut ends, mut outside) = (Vec::new(), Vec::new(), Vec::new(), 0);

@@ -77,9 +77,9 @@ impl Loci {
         Self { contigs, genes, pieces, start_sites }
     }
 
-    /// The genes that have a locus, with their indexes.
+    /// The genes that have a locus and are not left out, with their indexes.
     pub fn located(&self) -> impl Iterator<Item = (usize, &Gene)> {
-        self.genes.iter().enumerate().filter(|(_, gene)| gene.length > 0)
+        self.genes.iter().enumerate().filter(|(_, gene)| gene.length > 0 && !gene.left_out)
     }
 
     /// The start site nearest to a base, and the number of bases between them, negative upstream of it.

@@ -19,6 +19,8 @@ use crate::stats::tail::{LogProb, normal_two_sided};
 const CELLS: f64 = 4.0;
 /// The furthest that a smooth may stray from its centre; a chance of e⁻²⁰ is as good as none.
 const REACH: f64 = 20.0;
+/// If a smaller share of the genes has a peak, a set's few hits are far from normal and Wald's p is too small.
+const SPARSE: f64 = 0.2;
 /// A set's model has an intercept, membership, and the smooths of length and of the controls.
 const WIDTH: usize = 4;
 const MEMBERSHIP: usize = 1;
@@ -66,7 +68,12 @@ impl Regression {
         [sum, members.len() as f64, self.total, self.responses.len() as f64]
     }
 
-    /// A likelihood ratio for counts, and a Wald test for presence.
+    /// Whether too few genes have a peak for a Wald test of presence.
+    pub fn is_sparse(&self) -> bool {
+        self.total < SPARSE * self.responses.len() as f64
+    }
+
+    /// A likelihood ratio for counts and sparse presence, and otherwise a Wald test.
     pub fn test(&self, members: &[usize]) -> Result<Test> {
         let [sum, size, total, genes] = self.tally(members);
         let is_binary = matches!(self.family, Family::Binary);
@@ -77,8 +84,8 @@ impl Regression {
         let is_uniform = |sum: f64, size: f64| sum <= total * 1e-12 || (is_binary && sum == size);
         let separated = is_uniform(sum, size) || is_uniform(total - sum, genes - size);
         let p = match (is_binary, separated) {
-            (false, _) => normal_two_sided((2.0 * fit.gain).sqrt()),
-            (true, false) => wald(&fit, MEMBERSHIP),
+            (true, false) if !self.is_sparse() => wald(&fit, MEMBERSHIP),
+            (false, _) | (true, false) => likelihood_ratio(fit.gain),
             // Wald's p is near 1 here. The likelihood ratio is now the chance of this most extreme outcome.
             (true, true) => LogProb((LN_2 - fit.gain).min(0.0)),
         };
@@ -147,6 +154,11 @@ impl Regression {
 pub fn wald(fit: &Fit, column: usize) -> LogProb {
     let z = fit.parameters.coefficients[column] / fit.information.inverse_diagonal(column).sqrt();
     if z.is_finite() { normal_two_sided(z) } else { LogProb::CERTAIN }
+}
+
+/// The test of one coefficient by what it adds to the log-likelihood.
+pub fn likelihood_ratio(gain: f64) -> LogProb {
+    normal_two_sided((2.0 * gain.max(0.0)).sqrt())
 }
 
 /// Fits a spline of each covariate, and gives each gene's value of the two, and a start for the null model.

@@ -147,6 +147,36 @@ fn with_a_handful_of_peaks_a_set_without_one_is_never_enriched() {
 }
 
 #[test]
+fn with_few_peaks_no_random_set_is_a_discovery() {
+    let dir = study(4, 1500);
+    dir.shell("awk 'NR % 150 == 0' peaks.bed > few.bed");
+    for method in ["chipenrich", "broadenrich"] {
+        let sets = results(&dir, &format!("few.bed {GENES} --gene-sets sets.gmt --method {method}"));
+        assert!(share_below(sets.values(), 0.001) < 0.003, "{method}");
+        assert!(sets.values().all(|row| number(row, "FDR") > 0.05), "{method}");
+    }
+}
+
+#[test]
+fn genes_that_the_peaks_or_the_pack_do_not_reach_are_left_out() {
+    let dir = study(5, 30);
+    dir.run("build control.bed --genome sizes -o controls.cpk");
+    dir.run(&format!("enrich peaks.bed {GENES} --gene-sets sets.gmt --save-loci"));
+    dir.shell(
+        "head -n 901 NA_loci.tab > near.tab; (cat near.tab; tail -n +902 NA_loci.tab | sed s/chr1/chr2/) > all.tab; \
+         (cat peaks.bed; sed s/chr1/chr2/ peaks.bed) > both.bed",
+    );
+    for (arguments, cause) in
+        [("peaks.bed", "have no peak"), ("both.bed --pack controls.cpk", "the pack lacks")]
+    {
+        let expected = results(&dir, &format!("{arguments} --loci near.tab --gene-sets sets.gmt"));
+        let log = dir.log(&format!("enrich {arguments} --loci all.tab --gene-sets sets.gmt"));
+        assert!(log.contains(&format!("Left out 1100 genes on contigs that {cause}")), "{log}");
+        assert!(keyed(&dir.read("NA_results.tab"), "Geneset.ID") == expected);
+    }
+}
+
+#[test]
 fn sets_match_by_symbol_or_by_id_and_a_mismatch_shows_both_kinds() {
     let dir = study(9, 10);
     let sets = dir.read("sets.gmt");

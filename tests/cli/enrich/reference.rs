@@ -73,6 +73,18 @@ fn unweighted_p_values_agree_with_r() {
     }
 }
 
+/// These sets hold genes of extreme length, which lie outside the condensed universe.
+#[test]
+#[ignore = "needs ../shared"]
+fn broadenrich_stays_finite_on_small_sets_with_odd_loci() {
+    let sets = shared("annotation/GO_Biological_Process_2021.enrichr.gmt.gz");
+    let loci = "--loci locusdef.hg19.5kb.tsv --method broadenrich";
+    let found = results(&reference(), &format!("peaks.H3K4me3.bed {loci} --gene-sets {sets}"));
+    assert!(found.values().all(|row| number(row, "Effect").abs() < 50.0));
+    let odd = found.iter().find(|(id, _)| id.contains("GO:0071875")).unwrap().1;
+    assert!(number(odd, "P.value") > 0.01);
+}
+
 #[test]
 #[ignore = "needs ../shared"]
 fn weighted_effects_agree_with_r_and_the_sets_rank_alike() {
