@@ -1,7 +1,7 @@
 //! Finding the controls that share reads with an IP: its lanes, or a library that it was drawn from.
 //!
 //! Take the cells in which one library has a read, and let nₖ of them hold k reads of another. If the two are
-//! independent, those counts are a mixture of Poissons, whatever biases they share, and so n₀ ≥ n₁² / 2n₂ by the
+//! independent, those counts are a mixture of Poissons, whatever biases they share, and so n₁² ≤ 2 n₀ n₂ by the
 //! Cauchy–Schwarz inequality. Shared reads move cells from n₀ to n₁, and break that bound.
 
 use crate::error::Result;
@@ -12,13 +12,12 @@ use crate::pack::{Column, TILE_BINS, tile_count};
 /// Tiles are sampled until the IP has had reads in this many cells, or there have been this many.
 const ENOUGH_CELLS: u32 = 20_000;
 const MOST_TILES: usize = 32;
-/// Libraries share reads if n₀ is under this part of its bound, taken this many standard errors low.
-const SHORTFALL: f64 = 0.75;
+/// Libraries share reads if n₁ passes its bound by this share of the cells, with this many standard errors to spare.
+/// Less would do no harm, and would also come from barely mappable cells of deep libraries.
+const EXCESS: f64 = 0.05;
 const ERRORS: f64 = 3.0;
-/// Without duplicates, counts are not Poisson in cells that have few bases to fill. So the bins must be this wide,
-/// and this share of the cells must be in n₁, which in deep libraries holds only barely mappable ones.
+/// Without duplicates, counts are not Poisson in bins that have fewer bases to fill.
 const LEAST_BIN_SIZE: Position = 20;
-const LEAST_SINGLES: f64 = 0.05;
 
 /// For each control, whether it shares reads with the IP. Libraries too deep to leave cells empty do not show it.
 pub fn find(ip: &Column, controls: &[Column]) -> Result<Vec<bool>> {
@@ -70,7 +69,7 @@ impl Tally {
     fn shows_sharing(&self) -> bool {
         let [none, one, two] = self.holding.map(f64::from);
         let moved = |count: f64, errors: f64| (count.sqrt() + errors / 2.0).max(0.0).powi(2);
-        let bound = moved(one, -ERRORS).powi(2) / (2.0 * moved(two, ERRORS));
-        one >= LEAST_SINGLES * f64::from(self.cells) && moved(none, ERRORS) < SHORTFALL * bound
+        let bound = (2.0 * moved(none, ERRORS) * moved(two, ERRORS)).sqrt();
+        moved(one, -ERRORS) - bound > EXCESS * f64::from(self.cells)
     }
 }
