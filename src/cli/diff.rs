@@ -163,6 +163,16 @@ impl Arguments {
         if found.grid().bin_size() != self.bin_size {
             console.note(format!("Bins are {} bp, a multiple of the pack's", found.grid().bin_size()));
         }
+        if let stripped @ [first, ..] = &found.stripped_contigs()[..] {
+            let count = stripped.len();
+            console
+                .note(format!("Left out {count} contigs on which some sample has no read, such as {first}"));
+        }
+        for (sample, excess) in found.scaling.samples.iter().zip(found.excess_lengths()) {
+            if *excess > 0 {
+                console.note(format!("{}: evened out fragments that are {excess} bp longer", sample.id));
+            }
+        }
         console.note(found.scaling.explanation());
         found.scaling.warning().into_iter().for_each(|warning| console.note(warning));
         let [up, down] = found.region_calls();

@@ -4,16 +4,23 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::saturation;
+use super::{fragments, saturation};
 use crate::error::{Error, Result};
 use crate::genome::{Bin, Grid, Position, Region};
 use crate::pack::{Column, Query, Role, Strands};
+
+/// A sample was stripped of a contig if it has no read there, though the others would give it this many bins.
+const MISSING_BINS: f64 = 50.0;
 
 pub struct Counts {
     pub grid: Grid,
     /// Each sample's count in each bin, with strands summed. The treatments come first.
     pub samples: Vec<Vec<u32>>,
     pub treatments: usize,
+    /// The contigs that some sample lacks, and that are emptied in all.
+    pub stripped: Vec<usize>,
+    /// The bases that were taken off each sample's fragments.
+    pub excess_lengths: Vec<Position>,
     /// The distinct totals of a bin over all samples, ascending. Millions of bins have a few thousand.
     pub totals: Vec<f64>,
     levels: Vec<u32>,
@@ -47,7 +54,19 @@ impl Counts {
             saturation::restore(column, columns, &grid, &mut counts)?;
             Ok(counts)
         };
-        let samples: Vec<Vec<u32>> = columns.par_iter().map(read).collect::<Result<_>>()?;
+        let mut samples: Vec<Vec<u32>> = columns.par_iter().map(read).collect::<Result<_>>()?;
+        let excess_lengths = fragments::excess_lengths(columns, &grid, &samples)?;
+        (columns, &excess_lengths, &mut samples)
+            .into_par_iter()
+            .try_for_each(|(column, &excess, counts)| fragments::shorten(column, excess, &grid, counts))?;
+        let is_stripped = |&contig: &usize| is_stripped(grid.contig_bins(contig), columns, &samples);
+        let stripped: Vec<usize> = (0..contigs.len()).filter(is_stripped).collect();
+        for counts in &mut samples {
+            stripped.iter().for_each(|&contig| counts[grid.contig_bins(contig)].fill(0));
+            if counts.iter().all(|&count| count == 0) {
+                return Err(Error::request("the samples have reads on different contigs; use one assembly"));
+            }
+        }
 
         let total = |bin: Bin| samples.iter().map(|counts| u64::from(counts[bin])).sum::<u64>();
         let mut totals: Vec<u64> = (0..grid.bins()).map(total).collect();
@@ -56,7 +75,7 @@ impl Counts {
         let level = |bin| totals.binary_search(&total(bin)).unwrap_or_default() as u32;
         let levels = (0..grid.bins()).into_par_iter().map(level).collect();
         let totals = totals.iter().map(|&total| total as f64).collect();
-        Ok(Self { grid, samples, treatments, totals, levels })
+        Ok(Self { grid, samples, treatments, stripped, excess_lengths, totals, levels })
     }
 
     /// The index of a bin's total among [`totals`](Self::totals).
@@ -98,4 +117,13 @@ impl Counts {
     pub fn replication(&self) -> usize {
         self.samples.len() - 2
     }
+}
+
+fn is_stripped(bins: Range<Bin>, columns: &[Column], samples: &[Vec<u32>]) -> bool {
+    let fill = |(column, counts): (&Column, &Vec<u32>)| {
+        (column.info().total() as f64, counts[bins.clone()].iter().filter(|&&count| count > 0).count() as f64)
+    };
+    let filled: Vec<(f64, f64)> = columns.iter().zip(samples).map(fill).collect();
+    let is_due = |own: f64| filled.iter().any(|(depth, bins)| bins * (own / depth).min(1.0) >= MISSING_BINS);
+    filled.iter().any(|&(depth, bins)| bins == 0.0 && is_due(depth))
 }

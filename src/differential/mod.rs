@@ -8,6 +8,7 @@ mod change;
 mod counts;
 mod enriched;
 mod expectation;
+mod fragments;
 mod genes;
 mod options;
 mod output;
@@ -30,7 +31,7 @@ use self::counts::Counts;
 use self::expectation::Expectation;
 use self::tally::Tester;
 use crate::error::Result;
-use crate::genome::{Contigs, Grid, Region};
+use crate::genome::{Contigs, Grid, Position, Region};
 use crate::io::annotation::Gene;
 use crate::pack::Column;
 
@@ -97,6 +98,16 @@ impl Comparison {
     /// The bins in which the samples were compared.
     pub fn grid(&self) -> &Grid {
         &self.counts.grid
+    }
+
+    /// The contigs that were left out because some sample has no read on them.
+    pub fn stripped_contigs(&self) -> Vec<&str> {
+        self.counts.stripped.iter().map(|&contig| &*self.names[contig].name).collect()
+    }
+
+    /// For each sample, the bases by which its fragments were shortened to match the others'.
+    pub fn excess_lengths(&self) -> &[Position] {
+        &self.counts.excess_lengths
     }
 
     /// The regions that gained or lost binding.

@@ -153,3 +153,39 @@ fn depth_alone_is_no_change_though_removing_duplicates_saturates_the_deeper_peak
         assert!(rows(&dir.read("NA_regions.bed")).len() <= 2, "{log}");
     }
 }
+
+/// A flat background and 300 sites, a third of them on chr2, in fragments of one length.
+fn fragments(seed: u64, length: u32) -> String {
+    let (mut random, mut text) = (Xoshiro256PlusPlus::seed_from_u64(seed), String::new());
+    for read in 0..120_000 {
+        let site = random.random_range(0..GENES);
+        let in_site = 5000 + site * 337 % 1000 + random.random_range(0..120);
+        let centre =
+            site % 200 * SPACING + if read % 3 > 0 { in_site } else { random.random_range(500..SPACING) };
+        let (at, strand) = [(centre - length / 2, '+'), (centre + length / 2 - 50, '-')][read % 2];
+        writeln!(text, "chr{}\t{at}\t{}\t.\t0\t{strand}", 1 + site / 200, at + 50).unwrap();
+    }
+    text
+}
+
+#[test]
+fn longer_fragments_alone_are_no_change() {
+    let dir = Dir::new();
+    for (seed, length) in [(1, 360), (2, 360), (3, 120), (4, 120)] {
+        dir.write(&format!("{seed}.bed"), fragments(seed, length));
+    }
+    let log = dir.log("diff -t 1.bed 2.bed -c 3.bed 4.bed");
+    assert!(log.contains("2: evened out fragments that are 2") && !log.contains("3: evened"), "{log}");
+    assert!(rows(&dir.read("NA_regions.bed")).len() <= 2, "{log}");
+}
+
+#[test]
+fn a_contig_that_a_sample_was_stripped_of_is_left_out() {
+    let dir = Dir::new();
+    dir.write("all.bed", fragments(1, 200)).write("whole.bed", fragments(2, 200));
+    dir.shell("grep -v chr2 all.bed > part.bed; grep chr2 all.bed > rest.bed");
+    let log = dir.log("diff -t part.bed -c whole.bed");
+    assert!(log.contains("Left out 1 contigs on which some sample has no read, such as chr2"), "{log}");
+    assert!(dir.read("NA_regions.bed").is_empty() && !dir.read("NA_regions.tsv").contains("chr2"));
+    dir.refuses("diff -t part.bed -c rest.bed", &["reads on different contigs"]);
+}
