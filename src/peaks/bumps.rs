@@ -16,6 +16,8 @@ const ON_A_BUMP: f64 = 0.04;
 const WIDTH: f64 = 1200.0;
 /// The share of a bump's rise that is left at its flanks.
 const AT_FLANKS: f64 = 0.75;
+/// A wide site has this many reads in a window and its flanks, and the tallest bump has this chance of as many.
+const WIDE_SITE: (usize, f64) = (40, 0.05);
 /// Windows this many apart can share a bump but not a site, and windows this many apart only slower drift.
 const LAGS: (usize, usize) = (3, 15);
 
@@ -83,7 +85,21 @@ impl Bumps {
             (observed * at_flanks(height).ln() - (at_flanks(height) - 1.0) * expected) / tempering
         };
 
-        self.mix(count, law, evidence, 1.0)
+        let (p, mean) = self.mix(count, law, evidence, 1.0);
+        let on_a_bump = mean > HEIGHTS[0].0 * law.mean;
+        let with_flanks = Law { mean: law.mean + expected, ..law };
+        match on_a_bump.then(|| self.judge_wide(count + observed as usize, with_flanks)).flatten() {
+            Some(wide) if wide < p => (wide, law.mean),
+            _ => (p, mean),
+        }
+    }
+
+    /// A wide site raises its flanks as a bump does. This is the tail of the count of all three windows, if
+    /// they are too full for any bump.
+    fn judge_wide(self, count: usize, law: Law) -> Option<LogProb> {
+        let tallest = Law { mean: law.mean * HEIGHTS[2].0, dispersion: law.dispersion.min(ON_A_BUMP) };
+        (count >= WIDE_SITE.0 && tallest.tail(count) < LogProb::of(WIDE_SITE.1))
+            .then(|| self.mix(count, law, |_| 0.0, 1.0).0)
     }
 
     /// The tail of the count of a whole domain, which may be a bump and little else.
@@ -132,5 +148,12 @@ mod tests {
             Bumps(0.005).judge(14, Law { mean: 2.0, dispersion: 0.0 }, flanks).0.score()
         };
         assert!(score([1, 2]) > 5.5 && score([0, 40]) > 5.0 && score([8, 9]) < 2.0);
+    }
+
+    #[test]
+    fn flanks_too_full_for_a_bump_make_a_wide_site() {
+        let flanks = [20, 21].map(|count| Reading { count, mean: 2.0 });
+        let (p, expected) = Bumps(0.005).judge(20, Law { mean: 2.0, dispersion: 0.0 }, flanks);
+        assert!(p.score() > 5.5 && expected == 2.0, "{p:?}");
     }
 }
