@@ -30,7 +30,9 @@ pub struct Estimate {
 impl Estimate {
     fn of(folds: impl Iterator<Item = f64>) -> Self {
         let moments = Moments::of(&mut [folds.collect()]);
-        let margin = T_QUANTILE * (moments.product(0, 0) / (FOLDS * (FOLDS - 1)) as f64).sqrt();
+        // The folds share their training data, for which the second term allows (Nadeau and Bengio, 2003).
+        let (folds, variance) = (FOLDS as f64, moments.product(0, 0) / (FOLDS - 1) as f64);
+        let margin = T_QUANTILE * (variance / folds + variance / (folds - 1.0)).sqrt();
         Self { value: moments.mean(0), low: moments.mean(0) - margin, high: moments.mean(0) + margin }
     }
 }
