@@ -63,7 +63,10 @@ class Pack:
 
     def select(self, where: Conditions | None = None, exclude: Conditions | None = None) -> list[str]:
         """The ids that `--where` and `--exclude` pick, as in `select({"cell_type": ["K562", "HepG2"]})`."""
-        return self._native.select(_pairs(where or {}), _pairs(exclude or {}))
+        wanted = {key: _listed(values) for key, values in (where or {}).items()}
+        if not all(wanted.values()):
+            raise ValueError(f"no column can match an empty list of values: {wanted}")
+        return self._native.select(_pairs(wanted), _pairs(exclude or {}))
 
     def query(self, region: Region, columns: Ids | None = None, strand: Strand = "both") -> NDArray[Any]:
         """Bins x columns, for the bins that overlap a region."""

@@ -80,6 +80,12 @@ def test_edges_and_selections_are_the_command_lines(study, pack):
     assert pack.edges(region).tolist() == [int(row[1]) for row in rows] + [int(rows[-1][2])]
 
 
+def test_an_empty_list_of_values_selects_nothing_and_excludes_nothing(pack):
+    with pytest.raises(ValueError, match="empty list"):
+        pack.select({"lab": []})
+    assert pack.select(exclude={"lab": []}) == pack.columns
+
+
 def test_the_gram_matrix_is_the_product_of_the_counts(study, pack):
     parts = pack.gram(split=True)
     for index, strand in enumerate("+-"):
