@@ -17,6 +17,11 @@ use crate::stats::glm::Family;
 use crate::stats::saddlepoint::Population;
 use crate::stats::tail::LogProb;
 
+/// A gene with this many standard deviations more peaks than the model expects would carry any set that holds it.
+const MOST_MISFIT: f64 = 6.0;
+/// The counts of the top gene in so many are then cut down to the next one's.
+const CAPPED_ONE_IN: usize = 200;
+
 /// The outcome of one test.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Test {
@@ -48,7 +53,7 @@ pub(super) enum Models {
     Fisher(Regression),
 }
 
-/// Poly-Enrich's regression and, for weighted peaks, its residuals.
+/// Poly-Enrich's regression and, for weighted or clustered peaks, its residuals.
 pub(super) struct Counts(Regression, Option<(Vec<f64>, Population)>);
 
 impl Models {
@@ -63,7 +68,7 @@ impl Models {
         }
         let saturated = genes.iter().all(|gene| gene.peaks > 0);
         Ok(match method {
-            Method::Polyenrich => Self::Poly(Counts::fit(genes, weighted)?),
+            Method::Polyenrich => Self::Poly(Counts::fit(genes, weighted, note)?),
             Method::Chipenrich if saturated => {
                 return Err(Error::request(
                     "every gene has a peak, so chipenrich is undefined; use polyenrich",
@@ -72,10 +77,10 @@ impl Models {
             Method::Chipenrich => Self::Chip(Regression::of_presence(genes)?),
             Method::Hybrid if saturated => {
                 note("every gene has a peak, so the hybrid test is polyenrich alone".into());
-                Self::Hybrid(None, Counts::fit(genes, weighted)?)
+                Self::Hybrid(None, Counts::fit(genes, weighted, note)?)
             }
             Method::Hybrid => {
-                Self::Hybrid(Some(Regression::of_presence(genes)?), Counts::fit(genes, weighted)?)
+                Self::Hybrid(Some(Regression::of_presence(genes)?), Counts::fit(genes, weighted, note)?)
             }
             Method::Broadenrich => Self::Broad(Coverage::fit(genes)?),
             Method::Fet => Self::Fisher(Regression::of_presence(genes)?),
@@ -120,14 +125,26 @@ impl Models {
 }
 
 impl Counts {
-    fn fit(genes: &[&Gene], weighted: bool) -> Result<Self> {
-        let responses: Vec<_> = genes.iter().map(|gene| gene.weight).collect();
-        let regression = Regression::fit(genes, Family::count(responses.iter().copied()), responses)?;
-        let residuals = weighted.then(|| regression.residuals());
+    fn fit(genes: &[&Gene], weighted: bool, note: &mut dyn FnMut(String)) -> Result<Self> {
+        let up_to = |most: f64| {
+            let responses: Vec<_> = genes.iter().map(|gene| gene.weight.min(most)).collect();
+            Regression::fit(genes, Family::count(responses.iter().copied()), responses)
+        };
+        let mut regression = up_to(f64::INFINITY)?;
+        let clustered = !weighted && regression.worst_misfit() > MOST_MISFIT;
+        if clustered {
+            let mut peaks: Vec<u32> = genes.iter().map(|gene| gene.peaks).collect();
+            let most = (*peaks.select_nth_unstable(genes.len() - 1 - genes.len() / CAPPED_ONE_IN).1).max(1);
+            note(format!(
+                "some genes have far too many peaks for polyenrich's model, so at most {most} count"
+            ));
+            regression = up_to(most.into())?;
+        }
+        let residuals = (weighted || clustered).then(|| regression.residuals());
         Ok(Self(regression, residuals.map(|residuals| (residuals.clone(), Population::new(&residuals)))))
     }
 
-    /// Summed weights are not negative binomial, and a likelihood ratio finds twice as many sets as it should.
+    /// Summed weights and clustered peaks are not negative binomial, and a likelihood ratio finds too many sets.
     /// So their p-value compares the set's residuals with those of random genes.
     fn test(&self, members: &[usize]) -> Result<Test> {
         let test = self.0.test(members)?;

@@ -143,6 +143,15 @@ impl Regression {
             .collect()
     }
 
+    /// The largest deviance residual of a count model.
+    pub fn worst_misfit(&self) -> f64 {
+        let size = self.null.size;
+        let half_deviance = |(&y, mean): (&f64, f64)| {
+            if y > mean { y * (y / mean).ln() - (y + size) * ((y + size) / (mean + size)).ln() } else { 0.0 }
+        };
+        (2.0 * self.responses.iter().zip(self.fitted()).map(half_deviance).fold(0.0, f64::max)).sqrt()
+    }
+
     pub fn trends(&self, response: &'static str, genes: &[&Gene]) -> Vec<Trend> {
         let fitted = self.fitted();
         let trend = |covariate| Trend::new(response, covariate, genes, &self.responses, &fitted);

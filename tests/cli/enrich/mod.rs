@@ -158,6 +158,16 @@ fn with_few_peaks_no_random_set_is_a_discovery() {
 }
 
 #[test]
+fn a_gene_with_a_heap_of_peaks_does_not_carry_its_sets() {
+    let dir = study(6, 400);
+    dir.shell("awk '{ for (i = NR % 400 ? 1 : 300; i; i--) print }' peaks.bed > heaped.bed");
+    let log = dir.log(&format!("enrich heaped.bed {GENES} --gene-sets sets.gmt --method polyenrich"));
+    let sets = keyed(&dir.read("NA_results.tab"), "Geneset.ID");
+    assert!(log.contains("far too many peaks") && number(&sets["bound"], "FDR") < 1e-4, "{log}");
+    assert!(sets.iter().all(|(id, row)| !id.starts_with("random") || number(row, "FDR") > 0.05));
+}
+
+#[test]
 fn genes_that_the_peaks_or_the_pack_do_not_reach_are_left_out() {
     let dir = study(5, 30);
     dir.run("build control.bed --genome sizes -o controls.cpk");
