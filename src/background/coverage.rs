@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use crate::error::Result;
 use crate::genome::{Bin, Grid, Region, Strand};
 use crate::pack::scan::{Cells, Cursor, Pool, TILE_RUN, WeightedSum, Weights};
-use crate::pack::{Column, TILE_BINS, tile_bins, tile_count};
+use crate::pack::{Column, TILE_BINS, tile_bins};
 
 const POOLED_CONTROLS: usize = 8;
 /// The depths of the IP and of the pool are measured on at most this many tiles.
@@ -69,7 +69,7 @@ impl Coverage {
         columns.push(ip.clone());
         let grid = &**Column::common_grid(&columns)?;
         let readers = Pool::new(|| Reader::new(&columns));
-        let occupied: Vec<usize> = (0..tile_count(grid)).filter(|&tile| ip.may_hold_counts(tile)).collect();
+        let occupied = ip.occupied_tiles();
         let survey_all = |gaps_count: bool| {
             let depths = Depths::measure(&occupied, &readers, gaps_count)?;
             let rules = Rules { depths, gaps_count, few_controls: controls.len() <= FEW_CONTROLS };

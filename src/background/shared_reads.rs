@@ -7,7 +7,7 @@
 use crate::error::Result;
 use crate::genome::{Position, Strand};
 use crate::pack::scan::{Cells, Cursor};
-use crate::pack::{Column, TILE_BINS, tile_count};
+use crate::pack::{Column, TILE_BINS};
 
 /// Tiles are sampled until the IP has had reads in this many cells, or there have been this many.
 const ENOUGH_CELLS: u32 = 20_000;
@@ -21,8 +21,7 @@ const LEAST_BIN_SIZE: Position = 20;
 
 /// For each control, whether it shares reads with the IP. Libraries too deep to leave cells empty do not show it.
 pub fn find(ip: &Column, controls: &[Column]) -> Result<Vec<bool>> {
-    let grid = ip.grid();
-    if grid.bin_size() < LEAST_BIN_SIZE {
+    if ip.grid().bin_size() < LEAST_BIN_SIZE {
         return Ok(vec![false; controls.len()]);
     }
     let columns = [controls, std::slice::from_ref(ip)].concat();
@@ -30,7 +29,7 @@ pub fn find(ip: &Column, controls: &[Column]) -> Result<Vec<bool>> {
     let mut read = |tile, column, strand, counts: &mut [u32]| {
         cursor.decode(tile, column, strand, &mut cells).map(|()| cells.copy_to(0..TILE_BINS, counts))
     };
-    let occupied: Vec<usize> = (0..tile_count(grid)).filter(|&tile| ip.may_hold_counts(tile)).collect();
+    let occupied = ip.occupied_tiles();
     let (mut own, mut other) = (vec![0; TILE_BINS], vec![0; TILE_BINS]);
     let mut tallies = vec![[Tally::default(); 2]; controls.len()];
     for &tile in occupied.iter().step_by(occupied.len().div_ceil(MOST_TILES).max(1)) {

@@ -55,20 +55,13 @@ impl Counts {
             Ok(counts)
         };
         let mut samples: Vec<Vec<u32>> = columns.par_iter().map(read).collect::<Result<_>>()?;
-        let excess_lengths = fragments::excess_lengths(columns, &grid, &samples)?;
+        let excess_lengths = fragments::excess_lengths(columns, &grid, |bin| sum_at(&samples, bin))?;
         (columns, &excess_lengths, &mut samples)
             .into_par_iter()
             .try_for_each(|(column, &excess, counts)| fragments::shorten(column, excess, &grid, counts))?;
-        let is_stripped = |&contig: &usize| is_stripped(grid.contig_bins(contig), columns, &samples);
-        let stripped: Vec<usize> = (0..contigs.len()).filter(is_stripped).collect();
-        for counts in &mut samples {
-            stripped.iter().for_each(|&contig| counts[grid.contig_bins(contig)].fill(0));
-            if counts.iter().all(|&count| count == 0) {
-                return Err(Error::request("the samples have reads on different contigs; use one assembly"));
-            }
-        }
+        let stripped = empty_stripped_contigs(&grid, columns, &mut samples)?;
 
-        let total = |bin: Bin| samples.iter().map(|counts| u64::from(counts[bin])).sum::<u64>();
+        let total = |bin: Bin| sum_at(&samples, bin);
         let mut totals: Vec<u64> = (0..grid.bins()).map(total).collect();
         totals.sort_unstable();
         totals.dedup();
@@ -117,6 +110,24 @@ impl Counts {
     pub fn replication(&self) -> usize {
         self.samples.len() - 2
     }
+}
+
+fn sum_at(samples: &[Vec<u32>], bin: Bin) -> u64 {
+    samples.iter().map(|counts| u64::from(counts[bin])).sum()
+}
+
+/// Empties, in all samples, the contigs that any was stripped of, and lists them.
+fn empty_stripped_contigs(grid: &Grid, columns: &[Column], samples: &mut [Vec<u32>]) -> Result<Vec<usize>> {
+    let contigs = 0..grid.contigs().len();
+    let stripped: Vec<usize> =
+        contigs.filter(|&contig| is_stripped(grid.contig_bins(contig), columns, samples)).collect();
+    for counts in samples {
+        stripped.iter().for_each(|&contig| counts[grid.contig_bins(contig)].fill(0));
+        if counts.iter().all(|&count| count == 0) {
+            return Err(Error::request("the samples have reads on different contigs; use one assembly"));
+        }
+    }
+    Ok(stripped)
 }
 
 fn is_stripped(bins: Range<Bin>, columns: &[Column], samples: &[Vec<u32>]) -> bool {

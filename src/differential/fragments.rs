@@ -22,14 +22,14 @@ const LEAST_EXCESS: f64 = 50.0;
 /// Wider stored bins hide the lengths.
 const WIDEST_BIN: Position = 200;
 
-/// By how many bases each sample's fragments are longer than the shortest sample's, given all their `counts`.
+/// By how many bases each sample's fragments are longer than the shortest sample's, given each bin's `total`.
 ///
 /// It is a median of differences at the same sites, so artefacts, which are alike in all, can only lessen it.
-pub fn excess_lengths(samples: &[Column], wide: &Grid, counts: &[Vec<u32>]) -> Result<Vec<Position>> {
+pub fn excess_lengths(samples: &[Column], wide: &Grid, total: impl Fn(Bin) -> u64) -> Result<Vec<Position>> {
     if samples.iter().any(|sample| !sample.info().stranded || sample.grid().bin_size() > WIDEST_BIN) {
         return Ok(vec![0; samples.len()]);
     }
-    let sites = fullest(wide, counts);
+    let sites = fullest(wide, total);
     let lengths = samples.iter().map(|sample| lengths_at(&sites, sample)).collect::<Result<Vec<_>>>()?;
     let known = |lengths: &&Vec<Option<f64>>| lengths.iter().flatten().count();
     let clearest = lengths.iter().max_by_key(known).unwrap_or(&lengths[0]);
@@ -45,8 +45,7 @@ pub fn excess_lengths(samples: &[Column], wide: &Grid, counts: &[Vec<u32>]) -> R
 }
 
 /// The surroundings of the bins that have the most reads, and more than their neighbours, in genome order.
-fn fullest(wide: &Grid, counts: &[Vec<u32>]) -> Vec<Region> {
-    let total = |bin: Bin| counts.iter().map(|counts| u64::from(counts[bin])).sum::<u64>();
+fn fullest(wide: &Grid, total: impl Fn(Bin) -> u64) -> Vec<Region> {
     let is_top = |&bin: &Bin| total(bin) > total(bin - 1) && total(bin) >= total(bin + 1);
     let mut tops: Vec<_> =
         (1..wide.bins() - 1).filter(is_top).map(|bin| (Reverse(total(bin)), bin)).collect();

@@ -56,7 +56,7 @@ pub(super) fn assign(
             format!("no peak lies in a gene's locus; the peaks start on {theirs}, the loci on {ours}");
         return Err(Error::input(&options.peaks, problem));
     }
-    let (assigned, all) = (assignments.chunk_by(|a, b| a.peak == b.peak).count(), file.peaks.len());
+    let (assigned, all) = (peak_count(&assignments), file.peaks.len());
     notes.push(format!("{assigned} of {all} peaks lie in a gene's locus; {} are unassigned", all - assigned));
     if let Some(weight) = options.weight {
         assignments.iter_mut().for_each(|one| one.weight = weight.of(file.peaks[one.peak].value));
@@ -69,6 +69,11 @@ pub(super) fn assign(
         gene.overlap += u64::from(assignment.overlap(&file.peaks[assignment.peak]).width());
     }
     Ok(assignments)
+}
+
+/// How many peaks have at least one of these assignments, which are in the peaks' order.
+pub(super) fn peak_count(assignments: &[Assignment]) -> usize {
+    assignments.chunk_by(|a, b| a.peak == b.peak).count()
 }
 
 /// Sweeps along the genome, holding the pieces that span the current probe's start.

@@ -1,5 +1,6 @@
 //! Which genes the data speak of. The others would pass for genes without peaks.
 
+use super::assign::peak_count;
 use super::{Assignment, Loci, Options};
 
 /// With this many peaks, it is no accident that most genes are on contigs without one.
@@ -15,8 +16,7 @@ pub(super) fn narrow(
     let mut has_peak = vec![false; loci.contigs.len()];
     assignments.iter().for_each(|one| has_peak[one.piece.region.contig] = true);
     let bare = genes_off(loci, &has_peak);
-    let peaks = assignments.chunk_by(|a, b| a.peak == b.peak).count();
-    if peaks >= ENOUGH_PEAKS && 2 * bare.len() > loci.located().count() {
+    if peak_count(assignments) >= ENOUGH_PEAKS && 2 * bare.len() > loci.located().count() {
         leave_out(loci, &bare, "that have no peak, since the peaks cover only part of the genome", notes);
     }
     if let Some(pack) = &options.pack {

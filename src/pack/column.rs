@@ -134,6 +134,12 @@ impl Column {
         self.pack.0.offsets[tile] < self.pack.0.offsets[tile + 1]
     }
 
+    /// The tiles that [may hold counts](Self::may_hold_counts).
+    #[cfg(feature = "analysis")]
+    pub(crate) fn occupied_tiles(&self) -> Vec<usize> {
+        (0..tile_count(self.grid())).filter(|&tile| self.may_hold_counts(tile)).collect()
+    }
+
     /// The pack whose stored YᵀY covers this column, and the column's index there.
     pub(super) fn gram_place(&self) -> Option<(&Pack, usize)> {
         let store = &self.pack.0;
