@@ -77,7 +77,7 @@ impl Coverage {
             let survey_run = |run: &[usize]| -> Result<Vec<_>> {
                 readers.with(|reader| run.iter().map(|&tile| survey(reader, tile)).collect())
             };
-            occupied.par_chunks(TILE_RUN).map(survey_run).collect::<Result<Vec<_>>>()
+            occupied.par_chunks(TILE_RUN).with_max_len(1).map(survey_run).collect::<Result<Vec<_>>>()
         };
         let mut surveys = survey_all(true)?;
         if are_islands(surveys.iter().flatten(), grid) {
@@ -94,10 +94,11 @@ impl Coverage {
             let bins = tile_bins(grid, survey.tile);
             coverage.pile_up_heights.extend(&survey.pile_up_heights);
             let masks = [&mut coverage.uncovered, &mut coverage.pile_ups, &mut coverage.excluded];
-            masks
-                .into_iter()
-                .zip(&survey.masks)
-                .for_each(|(mask, part)| mask[bins.clone()].copy_from_bitslice(part));
+            for (mask, part) in masks.into_iter().zip(&survey.masks) {
+                // A tile starts on a word, and copying words is many times as fast as copying bits.
+                let words = bins.start / usize::BITS as usize..bins.end.div_ceil(usize::BITS as usize);
+                mask.as_raw_mut_slice()[words].copy_from_slice(part.as_raw_slice());
+            }
         }
         let unread = contigs_without_reads(
             grid,

@@ -6,7 +6,7 @@ use bitvec::slice::BitSlice;
 
 use crate::genome::{Bin, Strand};
 use crate::pack::TILE_BINS;
-use crate::pack::scan::{Cells, GramSums, Move};
+use crate::pack::scan::{Cells, GramSums, Moves};
 
 /// The bins to gather for one IP: those that its fit leaves out or, if they are fewer, those that it keeps.
 pub struct Rows<'a> {
@@ -36,14 +36,14 @@ pub struct Gather {
     tiles: [Vec<Cells>; 2],
     /// The even and the odd rows in them.
     filled: [usize; 2],
-    moves: Vec<Move>,
+    moves: Moves,
     sums: GramSums,
 }
 
 impl Gather {
     pub fn new(columns: usize) -> Self {
         let tiles = [0, 1].map(|_| vec![Cells::default(); columns]);
-        Self { tiles, filled: [0; 2], moves: Vec::new(), sums: GramSums::new(&vec![None; columns]) }
+        Self { tiles, filled: [0; 2], moves: Moves::default(), sums: GramSums::new(&vec![None; columns]) }
     }
 
     /// Makes room for these cells of the next tile, and says whether there are any.
@@ -54,7 +54,7 @@ impl Gather {
         }
         self.moves.clear();
         for cell in cells {
-            self.moves.push(Move::new(cell, 2 * self.filled[cell % 2] + cell % 2));
+            self.moves.push(cell, 2 * self.filled[cell % 2] + cell % 2);
             self.filled[cell % 2] += 1;
         }
         !self.moves.is_empty()

@@ -34,6 +34,13 @@ pub struct Response {
     pub withheld: Vec<usize>,
 }
 
+impl Response {
+    /// The indices of the controls that it may use.
+    fn allowed(&self, controls: &[Column]) -> impl Iterator<Item = usize> + use<'_> {
+        (0..controls.len()).filter(|control| !self.withheld.contains(control))
+    }
+}
+
 impl From<Column> for Response {
     fn from(column: Column) -> Self {
         Self { column, excluded: None, withheld: Vec::new() }
@@ -59,12 +66,14 @@ pub fn fit(controls: &[Column], responses: &[Response], progress: &dyn Progress)
     } else if responses.iter().flat_map(|response| &response.excluded).any(|mask| mask.len() != bins) {
         return Err(Error::request("a mask of excluded bins needs one bit for each bin"));
     }
-    let products = products::Products::compute(&all, responses, progress)?;
-    responses
-        .iter()
-        .enumerate()
-        .map(|(index, response)| Fit::solve(controls, response, &products.of(index)))
-        .collect()
+    let find_sharing = |response| shared_reads::find(response, controls);
+    let (products, sharing) = rayon::join(
+        || products::Products::compute(&all, responses, progress),
+        || responses.iter().map(find_sharing).collect::<Result<Vec<_>>>(),
+    );
+    let (products, sharing) = (products?, sharing?);
+    let solve = |index: usize| Fit::solve(controls, &responses[index], &sharing[index], &products.of(index));
+    (0..responses.len()).map(solve).collect()
 }
 
 /// Both passes for one IP: its fit, and its background over the whole grid.

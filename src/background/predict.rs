@@ -92,7 +92,7 @@ impl<'a> Predictor<'a> {
         places: &mut [(usize, T)],
         keep: impl Fn(usize, &mut T, usize, Strand, &[f32]) + Sync,
     ) -> Result<()> {
-        places.par_chunks_mut(TILE_RUN).try_for_each(|run| {
+        places.par_chunks_mut(TILE_RUN).with_max_len(1).try_for_each(|run| {
             self.workers.with(|worker| {
                 run.iter_mut().try_for_each(|(tile, place)| {
                     self.sum_tile(worker, *tile, |fit, strand, values| {

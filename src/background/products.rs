@@ -59,7 +59,7 @@ impl Products {
         let workers = Pool::new(|| Worker::new(&plan, controls));
         let tiles: Vec<usize> = (0..tile_count(grid)).collect();
         progress.begin("Fitting the background", tiles.len() as u64);
-        tiles.par_chunks(TILE_RUN).try_for_each(|run| {
+        tiles.par_chunks(TILE_RUN).with_max_len(1).try_for_each(|run| {
             progress.advance(run.len() as u64);
             workers.with(|worker| run.iter().try_for_each(|&tile| worker.add_tile(&plan, tile)))
         })?;

@@ -4,6 +4,7 @@
 //! independent, those counts are a mixture of Poissons, whatever biases they share, and so n₁² ≤ 2 n₀ n₂ by the
 //! Cauchy–Schwarz inequality. Shared reads move cells from n₀ to n₁, and break that bound.
 
+use super::Response;
 use crate::error::Result;
 use crate::genome::{Position, Strand};
 use crate::pack::scan::{Cells, Cursor};
@@ -19,22 +20,24 @@ const ERRORS: f64 = 3.0;
 /// Without duplicates, counts are not Poisson in bins that have fewer bases to fill.
 const LEAST_BIN_SIZE: Position = 20;
 
-/// For each control, whether it shares reads with the IP. Libraries too deep to leave cells empty do not show it.
-pub fn find(ip: &Column, controls: &[Column]) -> Result<Vec<bool>> {
+/// The indices of the allowed controls that share an IP's reads. Libraries too deep to leave cells empty hide it.
+pub fn find(response: &Response, controls: &[Column]) -> Result<Vec<usize>> {
+    let (ip, allowed): (_, Vec<usize>) = (&response.column, response.allowed(controls).collect());
     if ip.grid().bin_size() < LEAST_BIN_SIZE {
-        return Ok(vec![false; controls.len()]);
+        return Ok(Vec::new());
     }
-    let columns = [controls, std::slice::from_ref(ip)].concat();
+    let columns: Vec<Column> =
+        allowed.iter().map(|&control| &controls[control]).chain([ip]).cloned().collect();
     let (mut cursor, mut cells) = (Cursor::new(&columns), Box::<Cells>::default());
     let mut read = |tile, column, strand, counts: &mut [u32]| {
         cursor.decode(tile, column, strand, &mut cells).map(|()| cells.copy_to(0..TILE_BINS, counts))
     };
     let occupied = ip.occupied_tiles();
     let (mut own, mut other) = (vec![0; TILE_BINS], vec![0; TILE_BINS]);
-    let mut tallies = vec![[Tally::default(); 2]; controls.len()];
+    let mut tallies = vec![[Tally::default(); 2]; allowed.len()];
     for &tile in occupied.iter().step_by(occupied.len().div_ceil(MOST_TILES).max(1)) {
         for strand in Strand::BOTH {
-            read(tile, controls.len(), strand, &mut own)?;
+            read(tile, allowed.len(), strand, &mut own)?;
             for (control, [given_ip, given_control]) in tallies.iter_mut().enumerate() {
                 read(tile, control, strand, &mut other)?;
                 given_ip.add(&own, &other);
@@ -45,7 +48,8 @@ pub fn find(ip: &Column, controls: &[Column]) -> Result<Vec<bool>> {
             break;
         }
     }
-    Ok(tallies.iter().map(|both| both.iter().any(Tally::shows_sharing)).collect())
+    let sharing = allowed.into_iter().zip(tallies).filter(|(_, both)| both.iter().any(Tally::shows_sharing));
+    Ok(sharing.map(|(control, _)| control).collect())
 }
 
 /// The cells in which one library has reads, and those of them in which another has 0, 1 and 2.

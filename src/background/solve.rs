@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Response, shared_reads};
+use super::Response;
 use crate::error::Result;
 use crate::genome::{Position, Strand};
 use crate::pack::{Column, Gram, Parity};
@@ -36,14 +36,17 @@ pub struct Fit {
 }
 
 impl Fit {
-    /// `gram` is that of the controls, the IP and the intercept.
-    pub(super) fn solve(controls: &[Column], response: &Response, gram: &Gram) -> Result<Self> {
+    /// `sharing` lists controls known to hold the IP's reads. `gram` is of all controls, the IP and the intercept.
+    pub(super) fn solve(
+        controls: &[Column],
+        response: &Response,
+        sharing: &[usize],
+        gram: &Gram,
+    ) -> Result<Self> {
         let ip = response.column.info();
-        let allowed = (0..controls.len()).filter(|control| !response.withheld.contains(control));
-        let shares_reads = shared_reads::find(&response.column, controls)?;
         let is_copy = |control: usize| ip.total() > 0 && controls[control].info().digest == ip.digest;
         let (mut same_as_ip, mut used): (Vec<_>, Vec<_>) =
-            allowed.partition(|&control| shares_reads[control] || is_copy(control));
+            response.allowed(controls).partition(|&control| sharing.contains(&control) || is_copy(control));
         let least = least_residual(gram, response.column.grid().bin_size());
         loop {
             let (fit, residual) = Self::on(controls, used, gram)?;

@@ -46,16 +46,32 @@ fn place(cell: usize) -> (usize, usize) {
     ((cell / BLOCK_CELLS * 128 + usize::from(IN_BLOCK[cell % BLOCK_CELLS])) % (TILE_BINS / 2), cell & 4)
 }
 
-/// A copy from one cell to another, each given as its byte and its index.
-#[derive(Clone, Copy)]
-pub struct Move {
-    from: (u16, u16),
-    to: (u16, u16),
+/// Copies from some cells of one tile to cells of another.
+pub struct Moves {
+    /// The source and the target of each, as its byte and its index.
+    steps: Vec<[(u16, u16); 2]>,
+    /// For each cell, its target if it has one.
+    targets: Vec<Option<u16>>,
 }
 
-impl Move {
-    pub fn new(from: usize, to: usize) -> Self {
-        Self { from: (place(from).0 as u16, from as u16), to: (place(to).0 as u16, to as u16) }
+impl Default for Moves {
+    fn default() -> Self {
+        Self { steps: Vec::new(), targets: vec![None; TILE_BINS] }
+    }
+}
+
+impl Moves {
+    pub fn clear(&mut self) {
+        self.steps.drain(..).for_each(|[(_, from), _]| self.targets[usize::from(from)] = None);
+    }
+
+    pub fn push(&mut self, from: usize, to: usize) {
+        self.steps.push([from, to].map(|cell| (place(cell).0 as u16, cell as u16)));
+        self.targets[from] = Some(to as u16);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.steps.is_empty()
     }
 }
 
@@ -129,19 +145,27 @@ impl Cells {
         }
     }
 
-    /// Copies counts from a decoded chunk to cells that are still zero. The moves are in order of their source.
-    pub fn take_from(&mut self, source: &Self, moves: &[Move]) {
+    /// Adds 1 to a cell that is below [`NIBBLE_MAX`], in cells that are not marked as empty.
+    #[inline(always)]
+    pub(super) fn raise(&mut self, cell: usize) {
+        let (byte, shift) = place(cell);
+        let byte = &mut self.nibbles.as_flattened_mut().as_flattened_mut()[byte];
+        *byte = byte.wrapping_add(1 << shift);
+    }
+
+    /// Copies counts from a decoded chunk to cells that are still zero.
+    pub fn take_from(&mut self, source: &Self, moves: &Moves) {
         if source.empty || moves.is_empty() {
             return;
         }
-        let (from, to) = (source.bytes(), self.nibbles.as_flattened_mut().as_flattened_mut());
-        for step in moves {
-            let nibble = from[usize::from(step.from.0) % from.len()] >> (step.from.1 & 4) & 15;
-            to[usize::from(step.to.0) % from.len()] |= nibble << (step.to.1 & 4);
+        let (sources, targets) = (source.bytes(), self.nibbles.as_flattened_mut().as_flattened_mut());
+        for [from, to] in &moves.steps {
+            let nibble = sources[usize::from(from.0) % sources.len()] >> (from.1 & 4) & 15;
+            targets[usize::from(to.0) % sources.len()] |= nibble << (to.1 & 4);
         }
         for &(cell, rest) in &source.overflow {
-            if let Ok(index) = moves.binary_search_by_key(&cell, |step| step.from.1) {
-                self.overflow.push((moves[index].to.1, rest));
+            if let Some(target) = moves.targets[usize::from(cell)] {
+                self.overflow.push((target, rest));
             }
         }
         self.empty = false;

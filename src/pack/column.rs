@@ -10,7 +10,7 @@ use super::codec::Encoder;
 use super::pool::Pool;
 use super::reader::{Bytes, Store};
 use super::summary::{ColumnSummary, Summariser};
-use super::{ColumnInfo, Dense, NonZero, Pack, Provenance, Role, tile, tile_bins, tile_count};
+use super::{ColumnInfo, Dense, NonZero, Pack, Provenance, Role, TILE_RUN, tile, tile_bins, tile_count};
 use crate::error::{AtPath, Error, Result};
 use crate::genome::{Bin, Grid, Strand};
 
@@ -61,7 +61,11 @@ impl Column {
                 Ok((tile::assemble(index, &chunks, false).at(info.id.as_ref())?, summary))
             })
         };
-        let tiles: Vec<_> = (0..tile_count(grid)).into_par_iter().map(encode).collect::<Result<_>>()?;
+        let tiles: Vec<_> = (0..tile_count(grid))
+            .into_par_iter()
+            .with_max_len(TILE_RUN)
+            .map(encode)
+            .collect::<Result<_>>()?;
         drop(workers);
 
         let mut bytes = Vec::with_capacity(tiles.iter().map(|(tile, _)| tile.len()).sum());

@@ -18,8 +18,10 @@ const MAPPED_ALLOWANCE: u64 = 3 << 20;
 pub struct Cursor<'a> {
     columns: &'a [Column],
     readers: Vec<TileReader<'a>>,
-    reader_of: Vec<usize>,
-    tile: Option<usize>,
+    /// For each column, its reader and its index in that reader's pack.
+    places: Vec<(usize, usize)>,
+    /// The loaded tile, and its number of bins.
+    tile: Option<(usize, usize)>,
     decoder: Decoder,
 }
 
@@ -32,39 +34,49 @@ impl<'a> Cursor<'a> {
     pub(super) fn with_allowance(columns: &'a [Column], allowance: u64) -> Self {
         let mut packs = Vec::new();
         let mut known = HashMap::new();
-        let mut reader_of = Vec::with_capacity(columns.len());
+        let mut places = Vec::with_capacity(columns.len());
         for Column { pack, index } in columns {
             let reader = *known.entry(Arc::as_ptr(&pack.0)).or_insert_with(|| {
                 packs.push((&*pack.0, Vec::new()));
                 packs.len() - 1
             });
             packs[reader].1.extend(Strand::BOTH.map(|strand| tile::slot(*index, strand)));
-            reader_of.push(reader);
+            places.push((reader, *index));
         }
         let allowance = allowance / packs.len().max(1) as u64;
         let readers =
             packs.into_iter().map(|(store, slots)| TileReader::new(store, slots, allowance)).collect();
-        Self { columns, readers, reader_of, tile: None, decoder: Decoder::default() }
+        Self { columns, readers, places, tile: None, decoder: Decoder::default() }
     }
 
-    /// Moves to a tile, which costs nothing if the cursor is there already.
-    pub fn seek(&mut self, tile: usize) -> Result<()> {
-        if self.tile.take() != Some(tile) {
-            self.readers.iter_mut().try_for_each(|reader| reader.load(tile))?;
+    /// Moves to a tile, which costs nothing if the cursor is there already, and returns its number of bins.
+    #[inline]
+    pub fn seek(&mut self, tile: usize) -> Result<usize> {
+        match self.tile {
+            Some((loaded, bins)) if loaded == tile => Ok(bins),
+            _ => self.load(tile),
         }
-        self.tile = Some(tile);
-        Ok(())
+    }
+
+    fn load(&mut self, tile: usize) -> Result<usize> {
+        self.tile = None;
+        self.readers.iter_mut().try_for_each(|reader| reader.load(tile))?;
+        let bins = self.columns.first().map_or(0, |column| tile_bins(column.grid(), tile).len());
+        self.tile = Some((tile, bins));
+        Ok(bins)
     }
 
     /// The encoded counts of the cursor's `column`th column.
     pub(super) fn chunk(&mut self, tile: usize, column: usize, strand: Strand) -> Result<&[u8]> {
         self.seek(tile)?;
-        self.readers[self.reader_of[column]].chunk(tile::slot(self.columns[column].index, strand))
+        let (reader, index) = self.places[column];
+        self.readers[reader].chunk(tile::slot(index, strand))
     }
 
     /// Decodes a whole chunk.
+    #[inline]
     pub fn decode(&mut self, tile: usize, column: usize, strand: Strand, out: &mut Cells) -> Result<()> {
-        let bins = tile_bins(self.columns[column].grid(), tile).len();
+        let bins = self.seek(tile)?;
         self.decode_window(tile, column, strand, 0..bins, out)
     }
 
@@ -77,10 +89,8 @@ impl<'a> Cursor<'a> {
         window: Range<usize>,
         out: &mut Cells,
     ) -> Result<()> {
-        self.seek(tile)?;
-        let bins = tile_bins(self.columns[column].grid(), tile).len();
-        let (reader, slot) =
-            (&mut self.readers[self.reader_of[column]], tile::slot(self.columns[column].index, strand));
+        let (bins, (reader, index)) = (self.seek(tile)?, self.places[column]);
+        let (reader, slot) = (&mut self.readers[reader], tile::slot(index, strand));
         self.decoder
             .decode(reader.chunk(slot)?, bins, window, out)
             .map_err(|fault| reader.damaged(Some(slot), fault))

@@ -47,16 +47,14 @@ pub use writer::{Layout, Tile, Writer};
 /// What the ridge needs to run its passes on decoded chunks.
 #[cfg(feature = "analysis")]
 pub(crate) mod scan {
-    pub use super::cells::{Cells, Move};
+    pub(crate) use super::TILE_RUN;
+    pub use super::cells::{Cells, Moves};
     pub use super::cursor::Cursor;
     pub use super::gram::GramSums;
     pub use super::kernel::dot::Operand;
     pub use super::kernel::weigh::{WeightedSum, Weights};
     pub use super::pool::Pool;
     pub use super::source::Spill;
-
-    /// The tiles that a thread takes at a time. Neighbours share mapped pages.
-    pub const TILE_RUN: usize = 8;
 }
 
 use std::ops::Range;
@@ -69,6 +67,11 @@ pub const TILE_BINS: usize = 8192;
 pub const MAX_COLUMNS: usize = 30_000;
 /// The most columns with the role of control. YᵀY grows with the square of their number.
 pub const MAX_CONTROLS: usize = 4096;
+
+/// The tiles that a thread takes at a time. Neighbours share mapped pages.
+///
+/// Left to itself, rayon deals out hundreds at once, and one thread then finishes a pass alone.
+pub(crate) const TILE_RUN: usize = 8;
 
 /// The number of tiles that cover a grid.
 pub fn tile_count(grid: &Grid) -> usize {

@@ -6,6 +6,7 @@ use std::fs::File;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use sha2::{Digest as _, Sha256};
 
@@ -120,6 +121,19 @@ impl Pack {
             format::parse_tile_index(index, tile_count(&grid), HEADER_BYTES..sections[0].bytes.start)
         })?;
         Ok(Self(Arc::new(Store { bytes, compact, grid, columns, provenance, offsets, sections })))
+    }
+
+    /// Runs `work` while another thread reads the file into the system's cache, for a scan that is to follow.
+    pub fn read_ahead_during<R>(&self, work: impl FnOnce() -> R) -> R {
+        let working = AtomicBool::new(true);
+        std::thread::scope(|scope| {
+            let read = || self.0.bytes.source.read_ahead(&|| working.load(Ordering::Relaxed));
+            // If no thread can be had, the scan waits for the disk itself.
+            let _ = std::thread::Builder::new().spawn_scoped(scope, read);
+            let result = work();
+            working.store(false, Ordering::Relaxed);
+            result
+        })
     }
 
     /// The path or URL that it was opened from.

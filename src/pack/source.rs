@@ -7,6 +7,9 @@ use std::ops::Range;
 
 use memmap2::{Mmap, UncheckedAdvice};
 
+/// The kernel reads and maps the pages around one that is touched, up to a huge page.
+pub const HUGE_PAGE: u64 = 2 << 20;
+
 /// Anything that serves byte ranges: a mapped file, memory, a web server.
 pub trait Source: Send + Sync {
     /// The number of bytes.
@@ -17,6 +20,9 @@ pub trait Source: Send + Sync {
 
     /// Says that a range, which may run past the end, will not be read again soon.
     fn release(&self, _range: Range<u64>) {}
+
+    /// Brings the bytes into the system's cache, from the first on, while they are `wanted`.
+    fn read_ahead(&self, _wanted: &dyn Fn() -> bool) {}
 }
 
 fn slice(bytes: &[u8], range: Range<u64>) -> io::Result<Cow<'_, [u8]>> {
@@ -67,6 +73,14 @@ impl Source for Mapped {
         if range.start < end {
             // This is only advice: if it fails, the pages stay mapped and nothing else changes.
             let _ = self.drop_pages(range.start as usize, (end - range.start) as usize);
+        }
+    }
+
+    /// Advising that the pages will be needed would cache small ones, which every later scan is slower to map.
+    fn read_ahead(&self, wanted: &dyn Fn() -> bool) {
+        for start in (0..self.size()).step_by(HUGE_PAGE as usize).take_while(|_| wanted()) {
+            std::hint::black_box(self.0[start as usize]);
+            self.release(start..start + HUGE_PAGE);
         }
     }
 }

@@ -21,25 +21,25 @@ pub fn levels(mut cells: Vec<[f32; 2]>, cell_bases: i64) -> Vec<f32> {
         cut_back_enriched(&mut cells, reach(SIDES[0]));
     }
     let sums = RunningSums::of(cells.iter().copied());
-    let (scales, sides) = (SCALES.map(|(bases, faith)| (reach(bases), faith)), SIDES.map(reach));
-    let level = |index: usize| {
-        let mut level = 1.0;
-        for (reach, faith) in scales {
+    let mut levels = vec![1.0; cells.len()];
+    for (bases, faith) in SCALES {
+        let reach = reach(bases);
+        for (index, level) in levels.iter_mut().enumerate() {
             let [observed, expected] = sums.around(index, reach, reach);
-            level *= (observed + faith) / (expected * level + faith);
+            *level *= (observed + faith) / (expected * *level + faith);
         }
-        for [observed, expected] in
-            sides.into_iter().flat_map(|side| [sums.around(index, side, 0), sums.around(index, 0, side)])
-        {
+    }
+    for (left, right) in SIDES.map(reach).into_iter().flat_map(|side| [(side, 0), (0, side)]) {
+        for (index, level) in levels.iter_mut().enumerate() {
+            let [observed, expected] = sums.around(index, left, right);
             // Past the doubt, the side's level is taken in full by degrees.
-            let surplus = observed - expected * level;
-            if surplus > 0.0 && surplus * surplus > DOUBT * DOUBT * observed && expected > 0.0 {
-                level += surplus * (1.0 - DOUBT * DOUBT * observed / (surplus * surplus)) / expected;
+            let surplus = observed - expected * *level;
+            if surplus * surplus.abs() > DOUBT * DOUBT * observed && expected > 0.0 {
+                *level += surplus * (1.0 - DOUBT * DOUBT * observed / (surplus * surplus)) / expected;
             }
         }
-        level as f32
-    };
-    (0..cells.len()).map(level).collect()
+    }
+    levels.into_iter().map(|level| level as f32).collect()
 }
 
 fn cut_back_enriched(cells: &mut [[f32; 2]], reach: usize) {

@@ -66,6 +66,7 @@ pub fn call(library: &Library, field: &Field, options: &Options) -> Result<(Null
         };
         let peaks: Vec<Peak> = pieces
             .par_iter()
+            .with_max_len(1)
             .flat_map_iter(|&piece| scan.piece(piece, &Terrain::new(library, field, piece, null.window)))
             .collect();
         // So many peaks, or so loose a q-value, can admit p-values that the scan passed over.

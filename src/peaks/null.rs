@@ -104,12 +104,15 @@ impl Null {
             null.blend = fit_blend(&observations, null.blend)?;
             drop(observations);
             observations = null.observe(sample, library, field);
-            let add = |mut tally: Tally, seen: &Observation| {
-                tally.add(seen.expected.relief(), seen.expected.reads, seen.count);
+            let tally = |stretch: &Vec<Observation>| {
+                let mut tally = Tally::default();
+                for Observation { count, expected, .. } in stretch.iter().filter(|seen| !seen.beside_enriched)
+                {
+                    tally.add(expected.relief(), expected.reads, *count);
+                }
                 tally
             };
-            let apart = observations.par_iter().flatten().filter(|seen| !seen.beside_enriched);
-            null.dispersion.refit(&apart.fold(Tally::default, add).reduce(Tally::default, Tally::plus));
+            null.dispersion.refit(&observations.par_iter().map(tally).reduce(Tally::default, Tally::plus));
         }
         let reading = |seen: &Observation| Reading { count: seen.count, mean: null.law(&seen.expected).mean };
         null.bumps = Bumps::estimate(&observations.par_iter().flatten().map(reading).collect::<Vec<_>>());

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use bitvec::slice::BitSlice;
+
 use super::ends::{Base, Ends, Window, between};
 use super::field::Field;
 use super::library::{Library, positions, widened};
@@ -60,19 +62,20 @@ impl Terrain {
         for &(bin, due) in coverage.pile_ups_within(bins.clone()) {
             values[bin - bins.start].iter_mut().for_each(|value| *value = value.max(due / 2.0));
         }
-        let mut unusual = coverage.uncovered[bins.clone()].to_bitvec() | &coverage.pile_ups[bins.clone()];
-        if let Some(domains) = library.domains.get(bins.clone()) {
-            unusual |= domains;
-        }
         let mut ordinary = vec![1.0f32; bins.len()];
-        unusual.iter_ones().for_each(|bin| ordinary[bin] = 0.0);
+        for mask in [&coverage.uncovered, &coverage.pile_ups, &library.domains] {
+            mask.get(bins.clone())
+                .into_iter()
+                .flat_map(BitSlice::iter_ones)
+                .for_each(|bin| ordinary[bin] = 0.0);
+        }
 
         let ends = library.ends_around(piece.contig, span.clone());
         let centres = ends.centres(span.clone(), window);
-        let mut observed = vec![0.0f32; bins.len()];
+        let mut observed = vec![0i32; bins.len()];
         centres
             .iter()
-            .for_each(|centre| observed[((centre - span.start) as u32 / grid.bin_size()) as usize] += 1.0);
+            .for_each(|centre| observed[((centre - span.start) as u32 / grid.bin_size()) as usize] += 1);
         let by_cell =
             values.chunks(cell_bins).zip(ordinary.chunks(cell_bins)).zip(observed.chunks(cell_bins));
         let mut cells: Vec<Cell> = by_cell
@@ -80,7 +83,7 @@ impl Terrain {
                 let mut cell = Cell::default();
                 for (([forward, reverse], ordinary), observed) in values.iter().zip(ordinary).zip(observed) {
                     cell.bases += ordinary * bin_size as f32;
-                    cell.observed += ordinary * observed;
+                    cell.observed += ordinary * *observed as f32;
                     cell.background += ordinary * (forward + reverse);
                 }
                 cell

@@ -141,7 +141,9 @@ impl Session<'_> {
         let entries = &entries[self.controls.len()..];
 
         crate::Progress::begin(console, "Reading", 0);
-        let (treatments, controls) = self.read(experiments, entries, &options, console)?;
+        let read = || self.read(experiments, entries, &options, console);
+        let (treatments, controls) =
+            self.pack.as_ref().map_or_else(read, |pack| pack.read_ahead_during(read))?;
         for column in &controls {
             column.info().reads.into_iter().for_each(|totals| console.note_reads(column.id(), totals));
         }

@@ -31,7 +31,7 @@ pub struct Alignment {
 
 impl Alignment {
     /// Its contig, of the header's `contigs`, and its read; or else `None`, with the cause added to `totals`.
-    #[inline]
+    #[inline(always)]
     pub fn read(
         mut self,
         contigs: usize,

@@ -131,7 +131,7 @@ fn visit_records(
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn parse(record: &[u8]) -> Option<Alignment> {
     let (fixed, rest) = record.split_first_chunk::<FIXED_BYTES>()?;
     let cigar = rest.get(usize::from(fixed[8])..)?.get(..4 * usize::from(LE::read_u16(&fixed[12..])))?;

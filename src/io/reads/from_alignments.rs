@@ -8,6 +8,7 @@ use rust_htslib::htslib as hts;
 
 use super::alignment::Alignment;
 use super::collect::Collector;
+use super::placement::Target;
 use super::{ReadOptions, bam};
 use crate::error::{AtPath, Error, Result};
 use crate::io::alignments;
@@ -38,27 +39,22 @@ pub fn read(input: &Input, collector: &mut Collector<'_, '_>) -> Result<()> {
     let failure =
         if format == b"CRAM" { prepare_cram(&mut reader, input, options)? } else { DAMAGED.to_owned() };
 
-    let (mut skipped, mut records) = (vec![false; contigs.len()], 0u64);
-    let visit = |alignment: Alignment| {
-        records += 1;
-        collector.count_record();
-        if let Some((contig, read)) =
-            alignment.read(targets.len(), options.filters.ignore_flags, &mut collector.found.totals)
-        {
-            skipped[contig] |= targets[contig].is_none();
-            collector.add(targets[contig], read);
-        }
-    };
+    let mut records = Records { skipped: vec![false; contigs.len()], seen: 0, targets, collector };
     let outcome = if format == b"BAM\x01" && bam::is_usual_block(&input.head(32)?) {
-        bam::for_each_alignment(input, visit)
+        bam::for_each_alignment(
+            input,
+            #[inline(always)]
+            |alignment| records.add(alignment),
+        )
     } else {
-        through_htslib(reader, visit)
+        through_htslib(reader, |alignment| records.add(alignment))
     };
+    let Records { skipped, seen, .. } = records;
     match outcome {
         Err(source) if source.raw_os_error().is_some() => return Err(input.read_error(source)),
         Err(_) => {
             return Err(Error::Input {
-                file: format!("{}, record {}", input.name().display(), records + 1),
+                file: format!("{}, record {}", input.name().display(), seen + 1),
                 problem: failure,
             });
         }
@@ -67,6 +63,33 @@ pub fn read(input: &Input, collector: &mut Collector<'_, '_>) -> Result<()> {
     let skipped = contigs.into_iter().zip(skipped).filter(|(_, skipped)| *skipped);
     collector.found.skipped_contigs.extend(skipped.map(|(contig, _)| contig.name));
     Ok(())
+}
+
+/// The records of one file on their way to the collector.
+struct Records<'a, 'c, 'g> {
+    collector: &'a mut Collector<'c, 'g>,
+    /// For each contig of the header, where its reads go, and whether any had nowhere to go.
+    targets: Vec<Option<Target>>,
+    skipped: Vec<bool>,
+    seen: u64,
+}
+
+impl Records<'_, '_, '_> {
+    #[inline(always)]
+    fn add(&mut self, alignment: Alignment) {
+        let collector = &mut *self.collector;
+        self.seen += 1;
+        collector.count_record();
+        let ignore_flags = collector.options.filters.ignore_flags;
+        if let Some((contig, read)) =
+            alignment.read(self.targets.len(), ignore_flags, &mut collector.found.totals)
+        {
+            if self.targets[contig].is_none() {
+                self.skipped[contig] = true;
+            }
+            collector.add(self.targets[contig], read);
+        }
+    }
 }
 
 fn through_htslib(mut reader: Reader, mut visit: impl FnMut(Alignment)) -> io::Result<()> {

@@ -76,10 +76,10 @@ impl Kernel for Decode<'_> {
             self.out.clear();
         }
         match (levels, usize::from(self.tag.wrapping_sub(PACKED))) {
-            (0, _) => self.add_list(0),
+            (0, _) => self.add_list(0, 0),
             (..=MAX_LEVELS, _) => {
                 let list_start = self.nested(isa, levels)?;
-                self.add_list(list_start)
+                self.add_list(list_start, levels)
             }
             (_, width @ 1..=32) => self.packed(width),
             _ => Err("its tag names no encoding"),
@@ -132,19 +132,28 @@ impl Decode<'_> {
         Ok(start)
     }
 
+    /// Adds the list to cells that hold at most `levels`.
     #[inline(always)]
-    fn add_list(&mut self, start: usize) -> Result<(), Fault> {
+    fn add_list(&mut self, start: usize, levels: usize) -> Result<(), Fault> {
         const CUT: Fault = "a number in its list is cut short or too long";
         let mut list = &self.body[start..];
-        let (mut cell, Range { start: first, end }) = (0, self.window.clone());
-        while !list.is_empty() {
+        let (mut cell, end) = (0, self.window.end);
+        self.out.empty &= list.is_empty();
+        while let Some((&token, after)) = list.split_first() {
+            // Most entries of a thin chunk are one even byte: a short run, and then 1 more.
+            let next = cell + usize::from(token >> 1);
+            if token & 0x81 == 0 && next < end && levels < MAX_LEVELS {
+                self.out.raise(next);
+                (list, cell) = (after, next + 1);
+                continue;
+            }
             let token = varint::read::<2>(&mut list).ok_or(CUT)? as usize;
             let rest = if token & 1 == 0 { 1 } else { 2 + varint::read::<5>(&mut list).ok_or(CUT)? as u64 };
             cell += token >> 1;
             if cell >= end {
                 return if cell < self.bins { Ok(()) } else { Err("its list runs past the tile's last bin") };
-            } else if cell >= first {
-                if rest > 1 && rest + u64::from(self.out.nibble(cell)) > u64::from(u32::MAX) {
+            } else if cell >= self.window.start {
+                if rest + u64::from(self.out.nibble(cell)) > u64::from(u32::MAX) {
                     return Err("a count is above 2^32 - 1");
                 }
                 self.out.put(cell, rest as u32);

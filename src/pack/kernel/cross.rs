@@ -11,7 +11,9 @@ const SIDE: usize = 3;
 const PANEL: usize = 16 * SIDE;
 
 /// Rows with large counts are worked through this many at a time, so that they stay in the cache.
-const OVERFLOW_ROWS: usize = 256;
+const OVERFLOW_ROWS: usize = 1024;
+/// The counts of such a row that fill a cache line.
+const LINE_COUNTS: usize = size_of::<Line>() / size_of::<u32>();
 
 /// A tile's even cells, or its odd ones, as bytes.
 ///
@@ -111,11 +113,12 @@ impl Kernel for Overflow<'_> {
     fn run<I: Isa>(self, _: I) {
         let width = self.columns.len();
         let mut counts = vec![0u32; self.rows.len() * width];
-        for (column, cells) in self.columns.iter().enumerate() {
-            self.rows
-                .iter()
-                .enumerate()
-                .for_each(|(row, &cell)| counts[row * width + column] = cells.nibble(cell));
+        for (first, group) in (0..).step_by(LINE_COUNTS).zip(self.columns.chunks(LINE_COUNTS)) {
+            for (row, &cell) in counts.chunks_exact_mut(width).zip(self.rows) {
+                for (count, cells) in row[first..].iter_mut().zip(group) {
+                    *count = cells.nibble(cell);
+                }
+            }
         }
         let (mut products, mut highest) = (vec![0u32; width], NIBBLE_MAX);
         for (i, cells) in self.columns.iter().enumerate() {

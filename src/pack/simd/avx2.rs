@@ -75,6 +75,28 @@ impl<const PDEP: bool> Isa for Avx2<PDEP> {
         unsafe { [_mm256_unpacklo_epi16(a, b), _mm256_unpackhi_epi16(a, b)] }
     }
 
+    /// Looks each nibble's ones up in a table.
+    #[inline(always)]
+    fn ones(self, bytes: &[u8], length: usize) -> usize {
+        const ONES: [[u8; 16]; 2] = [[0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4]; 2];
+        const FIRST: [[u8; 32]; 2] = [[15; 32], [0; 32]];
+        let (whole, rest) = (length / 32, length % 32);
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let (table, zero) = (self.load(ONES.as_flattened(), 0), _mm256_setzero_si256());
+            let count = |vector, low| {
+                let low_ones = _mm256_shuffle_epi8(table, self.and(vector, low));
+                let high_ones = _mm256_shuffle_epi8(table, self.and(self.shr16::<4>(vector), low));
+                _mm256_sad_epu8(_mm256_add_epi8(low_ones, high_ones), zero)
+            };
+            let mut sums = count(self.load(bytes, whole), self.load(&FIRST.as_flattened()[32 - rest..], 0));
+            for lanes in &bytes.as_chunks::<32>().0[..whole] {
+                sums = _mm256_add_epi64(sums, count(self.load(lanes, 0), self.splat(0x0f0f_0f0f)));
+            }
+            bytemuck::cast::<_, [u64; 4]>(sums).iter().sum::<u64>() as usize
+        }
+    }
+
     #[inline(always)]
     fn prefetch(self, address: *const u8) {
         // SAFETY: `self` proves SSE, and a prefetch cannot fault at any address.

@@ -12,6 +12,8 @@ use crate::pack::TILE_BINS;
 const BITMAP_BYTES: usize = TILE_BINS / 8;
 /// The bits that one unaligned word holds from any bit offset.
 const SURE_BITS: usize = 57;
+/// By how many blocks transposing trails depositing. A vector cannot be read quickly from words just written.
+const LAG: usize = 4;
 
 /// Each has room for a word that starts on its last byte, rounded up to keep them aligned.
 type Planes = [[u8; BITMAP_BYTES + 64]; 4];
@@ -22,13 +24,13 @@ pub fn unnest<I: Isa>(isa: I, nest: Nest<'_>, [a, b]: &mut Scratch, blocks: &mut
     // Counts up to `depth` need so many planes, and one more may be needed after adding 1.
     for (depth, &slice) in nest.inner.iter().rev().enumerate() {
         match depth {
-            0 => widen::<I, 0, 1, true>(isa, nest, slice, inner, outer),
-            1 => widen::<I, 1, 2, true>(isa, nest, slice, inner, outer),
-            2 => widen::<I, 2, 2, true>(isa, nest, slice, inner, outer),
-            3 => widen::<I, 2, 3, true>(isa, nest, slice, inner, outer),
-            4..=6 => widen::<I, 3, 3, true>(isa, nest, slice, inner, outer),
-            7 => widen::<I, 3, 4, true>(isa, nest, slice, inner, outer),
-            _ => widen::<I, 4, 4, true>(isa, nest, slice, inner, outer),
+            0 => widen::<I, 0, 1>(isa, nest, slice, inner, outer),
+            1 => widen::<I, 1, 2>(isa, nest, slice, inner, outer),
+            2 => widen::<I, 2, 2>(isa, nest, slice, inner, outer),
+            3 => widen::<I, 2, 3>(isa, nest, slice, inner, outer),
+            4..=6 => widen::<I, 3, 3>(isa, nest, slice, inner, outer),
+            7 => widen::<I, 3, 4>(isa, nest, slice, inner, outer),
+            _ => widen::<I, 4, 4>(isa, nest, slice, inner, outer),
         }
         std::mem::swap(&mut inner, &mut outer);
     }
@@ -48,9 +50,7 @@ fn planes(buffer: &mut [u8]) -> &mut Planes {
     buffer.as_chunks_mut().0.first_chunk_mut().expect("four bits a cell take less room than eight")
 }
 
-/// Undoes the outermost bitmap. It is most of the work, so its 1s are added in vectors.
-///
-/// Each nibble position of the four summed planes is then a 4 × 4 bit matrix, which two rounds of swaps transpose.
+/// Undoes the outermost bitmap. Depositing and transposing use different units, so they share one loop.
 #[inline(always)]
 fn finish<I: Isa, const IN: usize, const OUT: usize>(
     isa: I,
@@ -59,64 +59,98 @@ fn finish<I: Isa, const IN: usize, const OUT: usize>(
     outer: &mut Planes,
     blocks: &mut [[Lanes; 4]],
 ) {
-    widen::<I, IN, IN, false>(isa, nest, nest.outer, inner, outer);
-    let bitmap = &nest.body[nest.outer.start..][..BITMAP_BYTES];
-    for (index, block) in (0..BITMAP_BYTES / I::WIDTH).zip(blocks) {
-        let (mut rows, mut carry) = ([isa.splat(0); 4], isa.load(bitmap, index));
-        for plane in 0..OUT {
-            let bits = if plane < IN { isa.load(&outer[plane], index) } else { isa.splat(0) };
-            (rows[plane], carry) = (isa.xor(bits, carry), isa.and(bits, carry));
-        }
-        let (a, b) = swap::<I, 1>(isa, rows[0], rows[1], 0x5555_5555);
-        let (c, d) = swap::<I, 1>(isa, rows[2], rows[3], 0x5555_5555);
-        let (a, c) = swap::<I, 2>(isa, a, c, 0x3333_3333);
-        let (b, d) = swap::<I, 2>(isa, b, d, 0x3333_3333);
-        for (lanes, vector) in block.iter_mut().zip([a, b, c, d]) {
-            isa.store(vector, lanes, 0);
-        }
+    let (bitmap, _) = nest.body[nest.outer.start..][..BITMAP_BYTES].as_chunks::<32>();
+    let (count, mut bit) = (blocks.len().min(bitmap.len()), nest.outer.skip);
+    for index in 0..LAG.min(count) {
+        isa.prefetch(nest.upcoming.wrapping_add(64 * index));
+        bit = spread::<I, IN, IN, false>(isa, &bitmap[index], index, bit, inner, outer);
+    }
+    for index in LAG..count {
+        isa.prefetch(nest.upcoming.wrapping_add(64 * index));
+        bit = spread::<I, IN, IN, false>(isa, &bitmap[index], index, bit, inner, outer);
+        transpose::<I, IN, OUT>(isa, &bitmap[index - LAG], index - LAG, outer, &mut blocks[index - LAG]);
+    }
+    for index in count.saturating_sub(LAG)..count {
+        transpose::<I, IN, OUT>(isa, &bitmap[index], index, outer, &mut blocks[index]);
     }
 }
 
-/// Spreads `IN` planes to the ones of a bitmap and, with `ADD`, adds 1 there, which gives `OUT` planes.
+/// Adds the outermost bitmap's `ones` to one block of the planes, and turns the sum into nibbles.
+///
+/// Each nibble position of the four summed planes is a 4 × 4 bit matrix, which two rounds of swaps transpose.
 #[inline(always)]
-fn widen<I: Isa, const IN: usize, const OUT: usize, const ADD: bool>(
+fn transpose<I: Isa, const IN: usize, const OUT: usize>(
+    isa: I,
+    ones: &Lanes,
+    index: usize,
+    planes: &Planes,
+    block: &mut [Lanes; 4],
+) {
+    let (mut rows, mut carry) = ([isa.splat(0); 4], isa.load(ones, 0));
+    for plane in 0..OUT {
+        let bits = if plane < IN { isa.load(&planes[plane], index) } else { isa.splat(0) };
+        (rows[plane], carry) = (isa.xor(bits, carry), isa.and(bits, carry));
+    }
+    let (a, b) = swap::<I, 1>(isa, rows[0], rows[1], 0x5555_5555);
+    let (c, d) = swap::<I, 1>(isa, rows[2], rows[3], 0x5555_5555);
+    let (a, c) = swap::<I, 2>(isa, a, c, 0x3333_3333);
+    let (b, d) = swap::<I, 2>(isa, b, d, 0x3333_3333);
+    for (lanes, vector) in block.iter_mut().zip([a, b, c, d]) {
+        isa.store(vector, lanes, 0);
+    }
+}
+
+/// Undoes an inner bitmap, which turns `IN` planes into `OUT`.
+#[inline(always)]
+fn widen<I: Isa, const IN: usize, const OUT: usize>(
     isa: I,
     nest: Nest<'_>,
     slice: Slice,
     inner: &Planes,
     outer: &mut Planes,
 ) {
-    let (bitmap, _) = nest.body[slice.start..][..BITMAP_BYTES].as_chunks::<8>();
-    let (words, mut bit) = (slice.bytes.div_ceil(8), slice.skip);
-    // Only the outermost bitmap is long enough for unrolling to pay. It is needed in whole blocks anyway.
-    let unrolled = if ADD { 1 } else { 4 };
-    for round in 0..words.div_ceil(unrolled).min(bitmap.len() / unrolled) {
-        if !ADD {
-            isa.prefetch(nest.upcoming.wrapping_add(64 * round));
-        }
-        for step in round * unrolled..(round + 1) * unrolled {
-            let mask = u64::from_le_bytes(bitmap[step]);
-            // The remainder changes no offset that matters, and spares a bounds check.
-            let (byte, shift, taken) = (bit / 8 % BITMAP_BYTES, bit % 8, mask.count_ones() as usize);
-            let mut sources = [0; IN];
-            for plane in 0..IN {
-                sources[plane] = word(&inner[plane], byte) >> shift;
-            }
-            if taken > SURE_BITS {
-                std::hint::cold_path();
-                for plane in 0..IN {
-                    sources[plane] |= word(&inner[plane], byte + 1) << (8 - shift);
-                }
-            }
-            let mut carry = if ADD { mask } else { 0 };
-            for plane in 0..OUT {
-                let spread = if plane < IN { isa.deposit(sources[plane], mask) } else { 0 };
-                outer[plane][8 * step..][..8].copy_from_slice(&(spread ^ carry).to_le_bytes());
-                carry &= spread;
-            }
-            bit += taken;
-        }
+    let (bitmap, _) = nest.body[slice.start..][..BITMAP_BYTES].as_chunks::<32>();
+    let mut bit = slice.skip;
+    for index in 0..slice.bytes.div_ceil(32).min(bitmap.len()) {
+        bit = spread::<I, IN, OUT, true>(isa, &bitmap[index], index, bit, inner, outer);
     }
+}
+
+/// Spreads the planes from `bit` on to the ones of a bitmap's `index`th block and, with `ADD`, adds 1 there.
+///
+/// It returns the first bit that is left.
+#[inline(always)]
+fn spread<I: Isa, const IN: usize, const OUT: usize, const ADD: bool>(
+    isa: I,
+    masks: &Lanes,
+    index: usize,
+    mut bit: usize,
+    inner: &Planes,
+    outer: &mut Planes,
+) -> usize {
+    for step in 0..4 {
+        let mask = word(masks, 8 * step);
+        // The remainder changes no offset that matters, and spares a bounds check.
+        let (byte, shift, taken) = (bit / 8 % BITMAP_BYTES, bit % 8, mask.count_ones() as usize);
+        let mut sources = [0; IN];
+        for plane in 0..IN {
+            sources[plane] = word(&inner[plane], byte) >> shift;
+        }
+        if taken > SURE_BITS {
+            std::hint::cold_path();
+            for plane in 0..IN {
+                sources[plane] |= word(&inner[plane], byte + 1) << (8 - shift);
+            }
+        }
+        let mut carry = if ADD { mask } else { 0 };
+        for plane in 0..OUT {
+            let spread = if plane < IN { isa.deposit(sources[plane], mask) } else { 0 };
+            outer[plane][32 * index + 8 * step..][..8].copy_from_slice(&(spread ^ carry).to_le_bytes());
+            carry &= spread;
+        }
+        bit += taken;
+    }
+    bit
 }
 
 /// Exchanges the bits of `b` under `mask` with the bits of `a` that lie `SHIFT` places above them.

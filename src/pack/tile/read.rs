@@ -10,12 +10,11 @@ use super::{ENTRY_BYTES, GROUP_CHUNKS, MAX_CHUNK_BYTES, checksum};
 use crate::error::{Error, Result};
 use crate::genome::Strand;
 use crate::pack::reader::Store;
+use crate::pack::source::HUGE_PAGE;
 use crate::pack::{format, tile_bins};
 
 /// Wanted blocks this close together are fetched as one range, since a request costs more than these bytes.
 const MAX_GAP_BYTES: usize = 32 << 10;
-/// The kernel maps pages around the one that is touched, up to a huge page, so releasing reaches as far.
-const HUGE_PAGE: u64 = 2 << 20;
 
 #[derive(Clone, Default)]
 struct Block {
