@@ -27,8 +27,10 @@ pub struct Predictor<'a> {
 
 struct Worker<'a> {
     cursor: Cursor<'a>,
-    group: Vec<Cells>,
-    sums: Vec<WeightedSum>,
+    /// For each strand.
+    groups: [Vec<Cells>; 2],
+    /// For each fit and strand.
+    sums: Vec<[WeightedSum; 2]>,
     values: Vec<f32>,
 }
 
@@ -57,8 +59,8 @@ impl<'a> Predictor<'a> {
         let fits = weights.len();
         let workers = Pool::new(move || Worker {
             cursor: Cursor::new(controls),
-            group: vec![Cells::default(); GROUP.min(controls.len())],
-            sums: (0..fits).map(|_| WeightedSum::default()).collect(),
+            groups: Strand::BOTH.map(|_| vec![Cells::default(); GROUP.min(controls.len())]),
+            sums: (0..fits).map(|_| Default::default()).collect(),
             values: vec![0.0; TILE_BINS],
         });
         Self { grid, controls, weights, workers }
@@ -109,20 +111,26 @@ impl<'a> Predictor<'a> {
         tile: usize,
         mut emit: impl FnMut(usize, Strand, &[f32]),
     ) -> Result<()> {
-        let values = &mut worker.values[..tile_bins(self.grid, tile).len()];
-        for strand in Strand::BOTH {
-            worker.sums.iter_mut().for_each(WeightedSum::clear);
-            for first in (0..self.controls.len()).step_by(GROUP) {
-                let group = &mut worker.group[..GROUP.min(self.controls.len() - first)];
-                for (control, cells) in (first..).zip(group.iter_mut()) {
-                    worker.cursor.decode(tile, control, strand, cells)?;
-                }
-                for (sum, weights) in worker.sums.iter_mut().zip(&self.weights) {
-                    sum.add(&weights[strand as usize], first, group);
+        let Worker { cursor, groups, sums, values } = worker;
+        sums.as_flattened_mut().iter_mut().for_each(WeightedSum::clear);
+        for first in (0..self.controls.len()).step_by(GROUP) {
+            let members = GROUP.min(self.controls.len() - first);
+            // This is the order in which the chunks are stored.
+            for member in 0..members {
+                for (strand, group) in Strand::BOTH.into_iter().zip(&mut *groups) {
+                    cursor.decode(tile, first + member, strand, &mut group[member])?;
                 }
             }
-            for (fit, (sum, weights)) in worker.sums.iter().zip(&self.weights).enumerate() {
-                sum.finish(&weights[strand as usize], values);
+            for (strand, group) in groups.iter().enumerate() {
+                for (sums, weights) in sums.iter_mut().zip(&self.weights) {
+                    sums[strand].add(&weights[strand], first, &group[..members]);
+                }
+            }
+        }
+        let values = &mut values[..tile_bins(self.grid, tile).len()];
+        for (fit, (sums, weights)) in sums.iter().zip(&self.weights).enumerate() {
+            for strand in Strand::BOTH {
+                sums[strand as usize].finish(&weights[strand as usize], values);
                 emit(fit, strand, values);
             }
         }

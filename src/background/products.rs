@@ -34,7 +34,8 @@ struct Worker<'a> {
     cursor: Cursor<'a>,
     cells: Box<Cells>,
     ones: Box<Cells>,
-    operands: Vec<Operand>,
+    /// The loose columns, for each strand.
+    operands: [Vec<Operand>; 2],
     /// For each loose column, its products with every column and then the intercept.
     sums: Vec<Vec<Sums>>,
     gathers: Vec<Option<Gather>>,
@@ -112,7 +113,7 @@ impl<'a> Worker<'a> {
             cursor: Cursor::new(plan.columns),
             cells: Box::default(),
             ones: Box::new(Cells::from_counts(&[1; TILE_BINS])),
-            operands: plan.loose.iter().map(|_| Operand::default()).collect(),
+            operands: Strand::BOTH.map(|_| plan.loose.iter().map(|_| Operand::default()).collect()),
             sums: vec![vec![Sums::default(); plan.columns.len() + 1]; plan.loose.len()],
             gathers: plan.rows.iter().map(|rows| rows.as_ref().map(|_| Gather::new(controls + 1))).collect(),
         }
@@ -126,36 +127,45 @@ impl<'a> Worker<'a> {
                 gathering |= gather.begin_tile(rows.within(tile_bins(plan.columns[0].grid(), tile)));
             }
         }
-        for strand in Strand::BOTH {
-            let mut multiplying = false;
-            for (operand, &column) in self.operands.iter_mut().zip(&plan.loose) {
+        let mut multiplying = false;
+        for (strand, operands) in Strand::BOTH.into_iter().zip(&mut self.operands) {
+            for (operand, &column) in operands.iter_mut().zip(&plan.loose) {
                 self.cursor.decode(tile, column, strand, &mut self.cells)?;
                 operand.set(&self.cells);
                 multiplying |= !self.cells.is_empty();
             }
-            if !multiplying && !gathering {
-                continue;
-            }
-            for column in 0..plan.columns.len() {
+        }
+        if !multiplying && !gathering {
+            return Ok(());
+        }
+        for column in 0..plan.columns.len() {
+            let gathers = match column.checked_sub(controls) {
+                Some(response) => &mut self.gathers[response..=response],
+                None => &mut self.gathers[..],
+            };
+            for strand in Strand::BOTH {
                 self.cursor.decode(tile, column, strand, &mut self.cells)?;
                 multiply(&self.operands, &self.cells, strand, column, &mut self.sums);
-                let gathers = match column.checked_sub(controls) {
-                    Some(response) => &mut self.gathers[response..=response],
-                    None => &mut self.gathers[..],
-                };
-                gathers
-                    .iter_mut()
-                    .flatten()
-                    .for_each(|gather| gather.take(strand, column.min(controls), &self.cells));
+                for gather in gathers.iter_mut().flatten() {
+                    gather.take(strand, column.min(controls), &self.cells);
+                }
             }
+        }
+        for strand in Strand::BOTH {
             multiply(&self.operands, &self.ones, strand, plan.columns.len(), &mut self.sums);
         }
         Ok(())
     }
 }
 
-fn multiply(operands: &[Operand], cells: &Cells, strand: Strand, column: usize, sums: &mut [Vec<Sums>]) {
-    for (operand, sums) in operands.iter().zip(sums) {
+fn multiply(
+    operands: &[Vec<Operand>; 2],
+    cells: &Cells,
+    strand: Strand,
+    column: usize,
+    sums: &mut [Vec<Sums>],
+) {
+    for (operand, sums) in operands[strand as usize].iter().zip(sums) {
         let ([even, odd], sums) = (operand.dot(cells), &mut sums[column][strand as usize]);
         *sums = [sums[0] + even, sums[1] + odd];
     }

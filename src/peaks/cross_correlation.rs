@@ -71,6 +71,8 @@ impl CrossCorrelation {
         };
         let empty = || Self { pairs: vec![0.0; (MAX_SHIFT - MIN_SHIFT + 1) as usize], ends: [0.0; 2] };
         let sampled = stretches.par_iter().step_by((nearby_pairs / SAMPLED_PAIRS).ceil().max(1.0) as usize);
+        // The reads may all lie in a few neighbouring stretches, which one thread would otherwise get.
+        let sampled = sampled.with_max_len(2);
         // All sums are of whole numbers, so their order does not matter.
         sampled.fold(empty, of_stretch).reduce(empty, |mut a, b| {
             a.pairs.iter_mut().zip(b.pairs).for_each(|(a, b)| *a += b);

@@ -17,6 +17,8 @@ use crate::stats::tail::{self, LogProb};
 /// The sample is of stretches this long, spread evenly, that hold up to this many windows in all.
 const SAMPLE_STRETCH: Position = 2_000_000;
 const SAMPLE_WINDOWS: f64 = 2e5;
+/// The windows that a thread takes at a time, since a small genome may have only one stretch.
+const WINDOW_RUN: usize = 2048;
 const ROUNDS: usize = 2;
 /// A window this improbable is enriched, and its neighbours may hold its shoulders.
 const ENRICHED: f64 = 1e-4;
@@ -104,19 +106,21 @@ impl Null {
             null.blend = fit_blend(&observations, null.blend)?;
             drop(observations);
             observations = null.observe(sample, library, field);
-            let tally = |stretch: &Vec<Observation>| {
+            let tally = |run: &[Observation]| {
                 let mut tally = Tally::default();
-                for Observation { count, expected, .. } in stretch.iter().filter(|seen| !seen.beside_enriched)
-                {
+                for Observation { count, expected, .. } in run.iter().filter(|seen| !seen.beside_enriched) {
                     tally.add(expected.relief(), expected.reads, *count);
                 }
                 tally
             };
-            null.dispersion.refit(&observations.par_iter().map(tally).reduce(Tally::default, Tally::plus));
+            let runs = observations.par_iter().flat_map(|stretch| stretch.par_chunks(WINDOW_RUN));
+            null.dispersion.refit(&runs.map(tally).reduce(Tally::default, Tally::plus));
         }
         let reading = |seen: &Observation| Reading { count: seen.count, mean: null.law(&seen.expected).mean };
-        null.bumps = Bumps::estimate(&observations.par_iter().flatten().map(reading).collect::<Vec<_>>());
-        null.p_values = null.spread_p_values(&observations);
+        (null.bumps, null.p_values) = rayon::join(
+            || Bumps::estimate(&observations.par_iter().flatten().map(reading).collect::<Vec<_>>()),
+            || null.spread_p_values(&observations),
+        );
         Ok(null)
     }
 
@@ -136,22 +140,27 @@ impl Null {
             let (expectation, width) = (Expectation::new(terrain, field, self.blend), self.window.width());
             let mut centres =
                 &terrain.centres[terrain.centres.partition_point(|&centre| centre < stretch.start.into())..];
-            let mut seen: Vec<Observation> = Vec::with_capacity(stretch.width() as usize / width as usize);
-            for start in (stretch.start.into()..=Base::from(stretch.end) - width).step_by(width as usize) {
+            let count_window = |start: Base| {
                 let count = centres.iter().take_while(|&&centre| centre < start + width).count();
                 centres = &centres[count..];
-                let bin = library.grid().bin_at(stretch.contig, (start + width / 2) as Position);
-                if bin.is_some_and(|bin| {
+                (start + width / 2, count)
+            };
+            let is_ordinary = |&(middle, _): &(Base, usize)| {
+                library.grid().bin_at(stretch.contig, middle as Position).is_some_and(|bin| {
                     !library.coverage.uncovered[bin] && library.domains.get(bin).is_none_or(|inside| !inside)
-                }) {
-                    let expected = expectation.at(start + width / 2, self.window);
-                    let enriched = count > 2 && count as f64 > expected.reads && {
-                        let law = self.law(&expected);
-                        law.may_exceed(count, 2.5) && law.tail(count) < LogProb::of(ENRICHED)
-                    };
-                    seen.push(Observation { count, expected, beside_enriched: false, enriched });
-                }
-            }
+                })
+            };
+            let starts = (stretch.start.into()..=Base::from(stretch.end) - width).step_by(width as usize);
+            let windows: Vec<_> = starts.map(count_window).filter(is_ordinary).collect();
+            let of_window = |(middle, count): (Base, usize)| {
+                let expected = expectation.at(middle, self.window);
+                let enriched = count > 2 && count as f64 > expected.reads && {
+                    let law = self.law(&expected);
+                    law.may_exceed(count, 2.5) && law.tail(count) < LogProb::of(ENRICHED)
+                };
+                Observation { count, expected, beside_enriched: false, enriched }
+            };
+            let mut seen: Vec<_> = windows.into_par_iter().with_min_len(WINDOW_RUN).map(of_window).collect();
             for index in 1..seen.len() {
                 seen[index].beside_enriched |= seen[index - 1].enriched;
                 seen[index - 1].beside_enriched |= seen[index].enriched;

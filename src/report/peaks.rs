@@ -1,6 +1,7 @@
 //! The page of `call`.
 
 use indexmap::IndexMap;
+use rayon::prelude::*;
 
 use super::{Bars, Cell, Page, Plot, Section, Table, count, number, percent};
 use crate::background::Fit;
@@ -32,9 +33,10 @@ pub fn page(name: &str, calls: &Calls, qc: &Qc) -> Page {
             qc.controls_left_out.join(", ")
         ));
     }
-    let page = page.section(library(calls, qc));
+    let (library, top_peaks) = rayon::join(|| library(calls, qc), || top_peaks(calls));
+    let page = page.section(library);
     let page = if qc.controls > 0 { page.section(weights(calls.fit())) } else { page };
-    page.section(top_peaks(calls))
+    page.section(top_peaks)
 }
 
 fn library(calls: &Calls, qc: &Qc) -> Section {
@@ -140,8 +142,7 @@ fn top_peaks(calls: &Calls) -> Section {
     } else {
         "Fragments over each base, and what the background would give."
     };
-    let mut section = Section::new("The strongest peaks", caption);
-    for peak in top.iter().take(TOP_PANELS) {
+    let panel = |peak: &&Peak| {
         let (Region { contig, start, end }, margin) = (peak.region, (peak.region.width() / 2).max(800));
         let shown = Region {
             contig,
@@ -161,8 +162,13 @@ fn top_peaks(calls: &Calls) -> Section {
         let plot = Plot::new("kb from the summit", "Fragments")
             .area("IP", points(Track::PileUp))
             .line("Background", points(Track::Background));
-        section = section.panel(&place(peak.region), plot);
-    }
+        (place(peak.region), plot)
+    };
+    let panels: Vec<_> = top.par_iter().take(TOP_PANELS).map(panel).collect();
+    let section =
+        panels.into_iter().fold(Section::new("The strongest peaks", caption), |section, (place, plot)| {
+            section.panel(&place, plot)
+        });
     let row = |peak: &&Peak| {
         [
             place(peak.region).into(),

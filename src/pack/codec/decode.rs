@@ -118,7 +118,7 @@ impl Decode<'_> {
             start += bytes;
         }
 
-        // A scan takes one strand of each column in turn, and both strands of a column are about equally long.
+        // A scan takes the chunks in order, and memory needs about as long to answer as two take to decode.
         let upcoming = self.body.as_ptr().wrapping_add(2 * self.body.len());
         // Undoing a block fetches a line of that chunk, which leaves most of it to be fetched for a short window.
         (blocks.len()..self.body.len().div_ceil(64).min(32))

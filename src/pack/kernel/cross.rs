@@ -120,6 +120,9 @@ impl Kernel for Overflow<'_> {
                 }
             }
         }
+        let mut row_of_cell = vec![u16::MAX; TILE_BINS];
+        self.rows.iter().zip(0..).for_each(|(&cell, row)| row_of_cell[cell] = row);
+        let mut raises = vec![(0, 0); self.rows.len() + 1];
         let (mut products, mut highest) = (vec![0u32; width], NIBBLE_MAX);
         for (i, cells) in self.columns.iter().enumerate() {
             let mut add_to_sums = |values: &[u32], factor: u64| {
@@ -127,12 +130,17 @@ impl Kernel for Overflow<'_> {
                     self.sums[triangle_index(i, j)] += u128::from(factor * u64::from(value));
                 }
             };
+            // Whether a cell is among these rows is a toss-up, so they are picked out with no branch.
+            let mut picked = 0;
+            for &(cell, rest) in &cells.overflow {
+                raises[picked] = (row_of_cell[usize::from(cell)], rest);
+                picked += usize::from(raises[picked].0 != u16::MAX);
+            }
             let largest = u64::from(highest);
             // The products are at most `rests` times the largest count, which must fit their 32 bits.
             let (mut rests, mut diagonal) = (0, 0);
-            for &(cell, rest) in &cells.overflow {
-                let Ok(row) = self.rows.binary_search(&usize::from(cell)) else { continue };
-                let row = &mut counts[row * width..][..width];
+            for &(row, rest) in &raises[..picked] {
+                let row = &mut counts[usize::from(row) * width..][..width];
                 if (rests + u64::from(rest)).saturating_mul(largest) > u32::MAX.into() {
                     add_to_sums(row, rest.into());
                 } else {

@@ -1,5 +1,6 @@
 //! x86-64 with AVX-512 and its byte instructions: Intel from Ice Lake on, and AMD from Zen 4.
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 use super::{Isa, Kernel, Lanes, Line, Nest, Scratch};
@@ -43,7 +44,8 @@ impl Avx512 {
         for (cells, &mask) in cells.iter_mut().zip(masks.as_chunks().0) {
             let mask = u64::from_le_bytes(mask);
             // SAFETY: `self` proves VBMI2.
-            *cells = unsafe { _mm512_mask_expand_epi8(level, mask, self.load(&deeper[offset..], 0)) };
+            *cells =
+                unsafe { _mm512_mask_expand_epi8(level, mask, in_register(self.load(&deeper[offset..], 0))) };
             offset += mask.count_ones() as usize;
         }
         *taken += offset;
@@ -64,6 +66,15 @@ impl Avx512 {
             )
         }
     }
+}
+
+/// Keeps the compiler from folding a load into the next instruction. AMD's byte expansion is slower from memory.
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn in_register(mut vector: __m512i) -> __m512i {
+    // SAFETY: the template is a comment.
+    unsafe { asm!("/* {} */", inout(zmm_reg) vector, options(pure, nomem, nostack, preserves_flags)) };
+    vector
 }
 
 /// A count in both nibbles of every byte, so that joining two needs no shift.

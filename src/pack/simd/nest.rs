@@ -27,7 +27,7 @@ pub struct Nest<'a> {
     pub outer: Slice,
     /// The others, from the outside in.
     pub inner: &'a [Slice],
-    /// Where the chunk to be decoded next probably lies.
+    /// Where a chunk that is soon to be decoded probably lies.
     pub upcoming: *const u8,
 }
 
