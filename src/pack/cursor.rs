@@ -6,13 +6,11 @@ use std::sync::Arc;
 
 use super::cells::Cells;
 use super::codec::Decoder;
+use super::source::MAPPED_ALLOWANCE;
 use super::tile::{self, TileReader};
 use super::{Column, tile_bins};
 use crate::error::Result;
 use crate::genome::Strand;
-
-/// How many bytes of used tiles one cursor leaves mapped.
-const MAPPED_ALLOWANCE: u64 = 3 << 20;
 
 /// One thread's way to the chunks of some columns, which may lie in different packs.
 pub struct Cursor<'a> {

@@ -9,6 +9,8 @@ use memmap2::{Mmap, UncheckedAdvice};
 
 /// The kernel reads and maps the pages around one that is touched, up to a huge page.
 pub const HUGE_PAGE: u64 = 2 << 20;
+/// How many bytes one thread of a scan leaves mapped behind it. Each release interrupts all the others.
+pub const MAPPED_ALLOWANCE: u64 = 5 * HUGE_PAGE;
 
 /// Anything that serves byte ranges: a mapped file, memory, a web server.
 pub trait Source: Send + Sync {
@@ -78,9 +80,14 @@ impl Source for Mapped {
 
     /// Advising that the pages will be needed would cache small ones, which every later scan is slower to map.
     fn read_ahead(&self, wanted: &dyn Fn() -> bool) {
-        for start in (0..self.size()).step_by(HUGE_PAGE as usize).take_while(|_| wanted()) {
-            std::hint::black_box(self.0[start as usize]);
-            self.release(start..start + HUGE_PAGE);
+        for (start, run) in
+            (0..).step_by(MAPPED_ALLOWANCE as usize).zip(self.0.chunks(MAPPED_ALLOWANCE as usize))
+        {
+            if !wanted() {
+                break;
+            }
+            run.iter().step_by(HUGE_PAGE as usize).for_each(|&byte| _ = std::hint::black_box(byte));
+            self.release(start..start + MAPPED_ALLOWANCE);
         }
     }
 }

@@ -91,6 +91,10 @@ impl Blocks {
         if blocks.is_empty() && ended {
             return if rest.is_empty() { Ok(false) } else { Err(damaged()) };
         }
+        if out.is_empty() {
+            // Unlike resizing, this leaves the first touch of each page to the threads that inflate.
+            *out = vec![0; total];
+        }
         out.resize(total, 0);
         let mut room = &mut out[..];
         let jobs: Vec<_> = blocks
