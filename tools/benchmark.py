@@ -68,11 +68,18 @@ class Bench:
         cpu = sum(usage.ru_utime + usage.ru_stime for _, _, usage in ends)
         return Cost(wall, cpu, max(usage.ru_maxrss for _, _, usage in ends) * 1024 / 1e6)
 
-    def time(self, *commands: str, repeats: int = 0) -> Cost:
-        """The quickest of some runs, with the inputs in the page cache."""
+    def race(self, *commands: str, repeats: int = 0) -> list[Cost]:
+        """The quickest run of each command, with its inputs in the page cache.
+
+        The commands take turns, so that a machine that slows down for a while slows them all.
+        """
         inputs = {word for line in commands for word in shlex.split(line) if word.endswith((".bam", ".cpk"))}
         self.once(shlex.join(["cat", *(word for word in inputs if (self.work / word).exists()), os.devnull]))
-        return min((self.once(*commands) for _ in range(repeats or self.repeats)), key=lambda cost: cost.wall)
+        rounds = [[self.once(line) for line in commands] for _ in range(repeats or self.repeats)]
+        return [min(runs, key=lambda cost: cost.wall) for runs in zip(*rounds, strict=True)]
+
+    def time(self, command: str, repeats: int = 0) -> Cost:
+        return self.race(command, repeats=repeats)[0]
 
     def ours(self, arguments: str, repeats: int = 0) -> Cost:
         return self.time(f"{self.ctrlpack} {arguments}", repeats=repeats)
@@ -92,22 +99,30 @@ class Bench:
             self.make(f"small/{name}.bam.bai", f"samtools index small/{name}.bam")
 
     @cached_property
-    def samtools(self) -> float:
-        return self.time("samtools view -c full/ip.bam").cpu
-
-    @cached_property
-    def macs(self) -> Cost:
-        return self.time(
-            f"{self.peers}/bin/macs3 callpeak -t full/ip.bam -c full/matched_control.bam --outdir out"
+    def full(self) -> dict[str, Cost]:
+        """The runs on the full study that several rows share."""
+        call, macs = (
+            f"{self.ctrlpack} call -t full/ip.bam --outdir out",
+            f"{self.macs} -t full/ip.bam --outdir out",
         )
+        lines = {
+            "call": f"{call} --pack full/controls.cpk",
+            "macs": f"{macs} -c full/matched_control.bam",
+            "compact": f"{call} --pack compact.cpk",
+            "macs alone": macs,
+            "one control": f"{call} --pack full/controls.cpk --columns control001",
+            "samtools": "samtools view -c full/ip.bam",
+        }
+        return dict(zip(lines, self.race(*lines.values()), strict=True))
 
-    @cached_property
-    def call(self) -> Cost:
-        return self.ours("call -t full/ip.bam --pack full/controls.cpk --outdir out")
+    @property
+    def macs(self) -> str:
+        return f"{self.peers}/bin/macs3 callpeak"
 
     def against_samtools(self, work: str, cpu: float, most: float) -> Row:
-        figure = f"{cpu:.1f} CPU s, {cpu / self.samtools:.2f} times samtools' {self.samtools:.1f}"
-        return work, figure, f"at most {most:g}", cpu <= most * self.samtools
+        samtools = self.full["samtools"].cpu
+        figure = f"{cpu:.1f} CPU s, {cpu / samtools:.2f} times samtools' {samtools:.1f}"
+        return work, figure, f"at most {most:g}", cpu <= most * samtools
 
 
 def faster(work: str, ours: float, theirs: float, least: float) -> Row:
@@ -116,21 +131,19 @@ def faster(work: str, ours: float, theirs: float, least: float) -> Row:
 
 
 def calling(bench: Bench) -> Iterator[Row]:
-    call, macs = bench.call, bench.macs
+    call, macs, alone, one = (bench.full[run] for run in ("call", "macs", "macs alone", "one control"))
     yield faster("`call`, 440 controls, against MACS3 with one", call.wall, macs.wall, 2.5)
-    alone = bench.time(f"{bench.peers}/bin/macs3 callpeak -t full/ip.bam --outdir out")
     yield faster("The same, against MACS3 with none", call.wall, alone.wall, 1)
     figure = f"{call.megabytes:.0f} MB; MACS3 takes {macs.megabytes:.0f}"
     yield "Its memory, mapped pages included", figure, "at most 350", call.megabytes <= 350
-    one = bench.ours("call -t full/ip.bam --pack full/controls.cpk --columns control001 --outdir out")
     yield bench.against_samtools(
         "Both ridge passes: `call` with 440 controls less with 1", call.cpu - one.cpu, 0.5
     )
 
 
 def compact(bench: Bench) -> Iterator[Row]:
-    call = bench.ours("call -t full/ip.bam --pack compact.cpk --outdir out")
-    yield faster("`call` on the compact pack, against MACS3 with one control", call.wall, bench.macs.wall, 1)
+    call, macs = bench.full["compact"], bench.full["macs"]
+    yield faster("`call` on the compact pack, against MACS3 with one control", call.wall, macs.wall, 1)
     for form, pack, most in (("Plain", "full/controls.cpk", 1.40), ("Compact", "compact.cpk", 1.16)):
         info = json.loads(subprocess.check_output([bench.ctrlpack, "info", "--json", bench.work / pack]))
         figure = f"{info['bits_per_cell']:.3f} bits a cell, {info['bytes'] / 1e9:.2f} GB"
@@ -142,22 +155,18 @@ def batch(bench: Bench) -> Iterator[Row]:
         "name\ttreatment\n" + "".join(f"{name}\tfull/ip.bam\n" for name in "abc")
     )
     three = bench.ours("call --samples sheet.tsv --pack full/controls.cpk --outdir out", repeats=1)
-    yield bench.against_samtools("Each further IP in a batch", (three.cpu - bench.call.cpu) / 2, 1.5)
+    yield bench.against_samtools("Each further IP in a batch", (three.cpu - bench.full["call"].cpu) / 2, 1.5)
 
 
 def building(bench: Bench) -> Iterator[Row]:
     both = bench.ours("build full/ip.bam full/matched_control.bam -o two.cpk")
     yield bench.against_samtools("`build`, for each BAM", both.cpu / 2, 1.25)
     bams = "small/ip.bam small/matched_control.bam"
-    summary = bench.time(
-        f"{bench.peers}/bin/multiBamSummary bins -b {bams} -bs 100 -p max -o out/x.npz", repeats=1
+    ours, summary = bench.race(
+        f"{bench.ctrlpack} build {bams} -o two.cpk",
+        f"{bench.peers}/bin/multiBamSummary bins -b {bams} -bs 100 -p max -o out/x.npz",
     )
-    yield faster(
-        "`build` of 300 Mb, against `multiBamSummary`",
-        bench.ours(f"build {bams} -o two.cpk").wall,
-        summary.wall,
-        10,
-    )
+    yield faster("`build` of 300 Mb, against `multiBamSummary`", ours.wall, summary.wall, 10)
 
 
 def gram(bench: Bench) -> Iterator[Row]:
@@ -172,28 +181,26 @@ def queries(bench: Bench) -> Iterator[Row]:
     yield "`query` of 1 kb, 440 controls", figure, "under 20", query < 20 * empty
     region = "query full/controls.cpk chr2:1-20,000,000"
     bench.make("text.tsv.gz", f"sh -c '{bench.ctrlpack} {region} | gzip -1 > text.tsv.gz'")
-    yield faster(
-        "`query` of 20 Mb as text, against `gzip -d`",
-        bench.ours(region).wall,
-        bench.time("gzip -dc text.tsv.gz").wall,
-        1,
-    )
+    ours, gzip = bench.race(f"{bench.ctrlpack} {region}", "gzip -dc text.tsv.gz")
+    yield faster("`query` of 20 Mb as text, against `gzip -d`", ours.wall, gzip.wall, 1)
 
 
 def fly(bench: Bench) -> Iterator[Row]:
     bench.once(
         f"{bench.ctrlpack} build {' '.join(map(str, sorted(bench.fly.glob('input_?.bam'))))} -o fly.cpk"
     )
-    ours = bench.ours(f"call -t {bench.fly}/ip_2.bam --pack fly.cpk --outdir out", repeats=10)
+    call = f"{bench.ctrlpack} call -t {bench.fly}/ip_2.bam --pack fly.cpk --outdir out"
     reads = f"-t {bench.fly}/ip_2.bam -c {bench.fly}/input_2.bam -f BAM --tsize 50 -g dm --nomodel"
-    macs = bench.time(f"{bench.peers}/bin/macs3 callpeak {reads} --outdir out", repeats=5)
+    ours, macs = bench.race(call, f"{bench.macs} {reads} --outdir out", repeats=20)
     yield faster("`call` on real fly reads, against MACS3", ours.wall, macs.wall, 5)
 
 
 def threads(bench: Bench) -> Iterator[Row]:
     line = f"{bench.ctrlpack} call -t full/ip.bam --pack full/controls.cpk --threads"
-    one, two = (bench.time(f"{line} {count} --outdir out", repeats=1).wall for count in (1, 2))
-    copies = bench.time(f"{line} 1 --outdir out", f"{line} 1 --outdir out/copy", repeats=1).wall
+    one, two = (
+        run.wall for run in bench.race(*(f"{line} {count} --outdir out" for count in (1, 2)), repeats=1)
+    )
+    copies = bench.once(f"{line} 1 --outdir out", f"{line} 1 --outdir out/copy").wall
     figure = f"a gain of {one / two:.2f}; two copies gain {2 * one / copies:.2f}"
     yield "Two threads", figure, "within 10%", one / two >= 0.9 * 2 * one / copies
 
@@ -202,20 +209,25 @@ def shapes(bench: Bench) -> Iterator[Row]:
     for index, (name, (study, size, flags)) in enumerate(SHAPES.items()):
         at = f"shape{index}"
         bench.make(f"{at}/true_sites.bed", f"{bench.ctrlpack} simulate --outdir {at} --seed 9 {study}")
-        shared = f"callpeak -t {at}/ip.bam {flags} -g {size} --outdir out"
-        macs = bench.time(f"{bench.peers}/bin/macs3 {shared} -c {at}/matched_control.bam")
-        yield faster(name, bench.ours(f"{shared} --pack {at}/controls.cpk").wall, macs.wall, 2)
+        shared = f"-t {at}/ip.bam {flags} -g {size} --outdir out"
+        ours, macs = bench.race(
+            f"{bench.ctrlpack} call {shared} --pack {at}/controls.cpk",
+            f"{bench.macs} {shared} -c {at}/matched_control.bam",
+        )
+        yield faster(name, ours.wall, macs.wall, 2)
 
 
 def formats(bench: Bench) -> Iterator[Row]:
     for name in ("ip", "matched_control"):
         bam = f"small/{name}.bam"
         bench.make(f"small/{name}.bed.gz", f"sh -c 'bedtools bamtobed -i {bam} | gzip > small/{name}.bed.gz'")
-    reads = "callpeak -t small/ip.bed.gz -c small/matched_control.bed.gz -f BED -g 3e8 --outdir out"
-    macs = bench.time(f"{bench.peers}/bin/macs3 {reads}")
-    yield faster("Gzipped BED, the matched control for both, 300 Mb", bench.ours(reads).wall, macs.wall, 2)
+    reads = "-t small/ip.bed.gz -c small/matched_control.bed.gz -f BED -g 3e8 --outdir out"
+    ours, macs = bench.race(f"{bench.ctrlpack} call {reads}", f"{bench.macs} {reads}")
+    yield faster("Gzipped BED, the matched control for both, 300 Mb", ours.wall, macs.wall, 2)
     bench.make("small/ip.cram", "samtools view -O cram,no_ref -o small/ip.cram small/ip.bam")
-    ours, count = bench.ours("build small/ip.cram -o two.cpk"), bench.time("samtools view -c small/ip.cram")
+    ours, count = bench.race(
+        f"{bench.ctrlpack} build small/ip.cram -o two.cpk", "samtools view -c small/ip.cram"
+    )
     figure = f"{ours.cpu:.2f} CPU s, {ours.cpu / count.cpu:.2f} times samtools' {count.cpu:.2f}"
     yield "`build` from CRAM, 300 Mb", figure, "at most 1.25", ours.cpu <= 1.25 * count.cpu
 
@@ -228,7 +240,7 @@ def cold(bench: Bench) -> Iterator[Row]:
         return bench.once(f"{command} -t full/ip.bam --outdir out").wall
 
     ours = from_disk(f"{bench.ctrlpack} call --pack full/controls.cpk")
-    macs = from_disk(f"{bench.peers}/bin/macs3 callpeak -c full/matched_control.bam")
+    macs = from_disk(f"{bench.macs} -c full/matched_control.bam")
     yield faster("`call`, 440 controls, from a cold cache", ours, macs, 2)
 
 
@@ -253,7 +265,7 @@ def main() -> None:
     parser.add_argument("--ctrlpack", default="target/release/ctrlpack")
     parser.add_argument("--peers", type=Path, help="an environment that has the peers [default: WORK/peers]")
     parser.add_argument("--fly", type=Path, default=Path("../shared/data/fly"), help="the real fly BAMs")
-    parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     work = arguments.work.resolve()
     (work / "out").mkdir(parents=True, exist_ok=True)

@@ -146,3 +146,25 @@ mod spill {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn reading_ahead_stops_at_the_end_or_when_told_and_changes_no_byte() {
+        let bytes: Vec<u8> = (0..2 * MAPPED_ALLOWANCE + 5).map(|index| (index % 251) as u8).collect();
+        let mut file = tempfile::tempfile().unwrap();
+        file.write_all(&bytes).unwrap();
+        let mapped = Mapped::new(&file).unwrap();
+        for (allowed, expected) in [(0, 1), (1, 2), (9, 3)] {
+            let asked = Cell::new(0);
+            mapped.read_ahead(&|| asked.replace(asked.get() + 1) < allowed);
+            assert_eq!(asked.get(), expected);
+            assert!(mapped.read(0..mapped.size()).unwrap() == bytes);
+        }
+    }
+}
