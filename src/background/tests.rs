@@ -135,7 +135,7 @@ fn a_small_lane_a_larger_pool_and_a_half_shared_library_are_left_out() {
     let independent = [&[5][..], &[6], &[7]];
     for shared in [&[0][..], &[0, 1, 2, 3], &[0, 1, 4]] {
         let controls = columns(&independent.into_iter().chain([shared]).map(pooled).collect::<Vec<_>>());
-        assert_eq!(shared_reads::find(ip, &controls).unwrap(), [false, false, false, true], "{shared:?}");
+        assert_eq!(shared_reads::find(&ip.clone().into(), &controls).unwrap(), [3], "{shared:?}");
     }
 }
 
