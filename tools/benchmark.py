@@ -97,6 +97,8 @@ class Bench:
         self.make("small/true_sites.bed", f"{self.ctrlpack} simulate --outdir small {SMALL_STUDY}")
         for name in ("ip", "matched_control"):
             self.make(f"small/{name}.bam.bai", f"samtools index small/{name}.bam")
+        rows = "".join(f"{name}\tfull/ip.bam\n" for name in "abc")
+        (self.work / "sheet.tsv").write_text(f"name\ttreatment\n{rows}")
 
     @cached_property
     def full(self) -> dict[str, Cost]:
@@ -111,6 +113,8 @@ class Bench:
             "compact": f"{call} --pack compact.cpk",
             "macs alone": macs,
             "one control": f"{call} --pack full/controls.cpk --columns control001",
+            "three IPs": f"{self.ctrlpack} call --samples sheet.tsv --pack full/controls.cpk --outdir out",
+            "build": f"{self.ctrlpack} build full/ip.bam full/matched_control.bam -o two.cpk",
             "samtools": "samtools view -c full/ip.bam",
         }
         return dict(zip(lines, self.race(*lines.values()), strict=True))
@@ -151,16 +155,12 @@ def compact(bench: Bench) -> Iterator[Row]:
 
 
 def batch(bench: Bench) -> Iterator[Row]:
-    (bench.work / "sheet.tsv").write_text(
-        "name\ttreatment\n" + "".join(f"{name}\tfull/ip.bam\n" for name in "abc")
-    )
-    three = bench.ours("call --samples sheet.tsv --pack full/controls.cpk --outdir out", repeats=1)
-    yield bench.against_samtools("Each further IP in a batch", (three.cpu - bench.full["call"].cpu) / 2, 1.5)
+    further = (bench.full["three IPs"].cpu - bench.full["call"].cpu) / 2
+    yield bench.against_samtools("Each further IP in a batch", further, 1.5)
 
 
 def building(bench: Bench) -> Iterator[Row]:
-    both = bench.ours("build full/ip.bam full/matched_control.bam -o two.cpk")
-    yield bench.against_samtools("`build`, for each BAM", both.cpu / 2, 1.25)
+    yield bench.against_samtools("`build`, for each BAM", bench.full["build"].cpu / 2, 1.25)
     bams = "small/ip.bam small/matched_control.bam"
     ours, summary = bench.race(
         f"{bench.ctrlpack} build {bams} -o two.cpk",
