@@ -53,16 +53,20 @@ class Bench:
     fly: Path
     repeats: int
 
-    def once(self, command: str) -> Cost:
-        """Runs a command in the work directory."""
+    def once(self, *commands: str) -> Cost:
+        """Runs some commands side by side in the work directory."""
         started = time.perf_counter()
         quiet = subprocess.DEVNULL
-        child = subprocess.Popen(shlex.split(command), cwd=self.work, stdout=quiet, stderr=quiet)
-        _, status, usage = os.wait4(child.pid, 0)
+        children = [
+            subprocess.Popen(shlex.split(line), cwd=self.work, stdout=quiet, stderr=quiet)
+            for line in commands
+        ]
+        ends = [os.wait4(child.pid, 0) for child in children]
         wall = time.perf_counter() - started
-        if status:
-            sys.exit(f"failed in {self.work}: {command}")
-        return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+        if any(status for _, status, _ in ends):
+            sys.exit(f"failed in {self.work}: {commands}")
+        cpu = sum(usage.ru_utime + usage.ru_stime for _, _, usage in ends)
+        return Cost(wall, cpu, max(usage.ru_maxrss for _, _, usage in ends) * 1024 / 1e6)
 
     def race(self, *commands: str, repeats: int = 0) -> list[Cost]:
         """The quickest run of each command, with its inputs in the page cache.
@@ -193,9 +197,10 @@ def fly(bench: Bench) -> Iterator[Row]:
 
 def threads(bench: Bench) -> Iterator[Row]:
     line = f"{bench.ctrlpack} call -t full/ip.bam --pack full/controls.cpk --threads"
-    side_by_side = shlex.join(["sh", "-c", f"{line} 1 --outdir out & {line} 1 --outdir out/copy && wait $!"])
-    runs = bench.race(f"{line} 1 --outdir out", f"{line} 2 --outdir out", side_by_side)
-    one, two, copies = (run.wall for run in runs)
+    one, two = (
+        run.wall for run in bench.race(*(f"{line} {count} --outdir out" for count in (1, 2)), repeats=1)
+    )
+    copies = bench.once(f"{line} 1 --outdir out", f"{line} 1 --outdir out/copy").wall
     figure = f"a gain of {one / two:.2f}; two copies gain {2 * one / copies:.2f}"
     yield "Two threads", figure, "within 10%", one / two >= 0.9 * 2 * one / copies
 
